@@ -1,0 +1,1 @@
+"""Settings and the other files that users write."""

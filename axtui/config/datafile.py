@@ -1,0 +1,103 @@
+"""Reads JSON that people write (comments and trailing commas allowed) and checks it against a dataclass."""
+
+import functools
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+import msgspec
+
+from axtui.errors import Invalid
+from axtui.files import read_text
+from axtui.paths import config_dir, shipped_dir
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
+
+T = TypeVar("T")
+
+
+class Strict:
+    """Base of a dataclass in which an unknown key is a mistake."""
+
+    __pydantic_config__: ClassVar[dict[str, str]] = {"extra": "forbid"}
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    import json5
+
+    try:
+        text = read_text(path)
+        # A file of nothing but comments or blank lines sets nothing.
+        value = json5.loads(text, allow_duplicate_keys=False) if re.search(r"^\s*[^\s/]", text, re.M) else {}
+    except OSError as error:
+        raise Invalid(f"{path}: {error.strerror}") from error
+    except RecursionError as error:
+        raise Invalid(f"{path}: nested too deeply") from error
+    except ValueError as error:
+        place = str(error).replace("<string>:", "line ")
+        raise Invalid(f"{path}: {place}. Check the commas, quotes and brackets there.") from error
+    if not isinstance(value, dict):
+        raise Invalid(f"{path}: expected one object, in {{ and }}")
+    value.pop("$schema", None)
+    return value
+
+
+@functools.cache
+def _adapter(shape: type) -> "TypeAdapter[Any]":
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(shape)
+
+
+def check(value: object, shape: type[T], source: object) -> T:
+    """`value` as a `shape`, or an error that names `source`, each wrong key and its likely fix."""
+    from pydantic import ValidationError
+
+    try:
+        checked: T = _adapter(shape).validate_python(value)  # type: ignore[arg-type]
+    except ValidationError as error:
+        problems = [
+            f"{'.'.join(map(str, problem['loc']))}: "
+            + (
+                _unknown_key(str(problem["loc"][-1]), shape)
+                if problem["type"] == "unexpected_keyword_argument"
+                else problem["msg"].removeprefix("Value error, ")
+            )
+            for problem in error.errors()
+        ]
+        raise Invalid(f"{source}: {'; '.join(problems).removeprefix(': ')}") from error
+    return checked
+
+
+def _unknown_key(key: str, shape: type) -> str:
+    schema = _adapter(shape).json_schema()
+    known = {name for entry in (schema, *schema.get("$defs", {}).values()) for name in entry.get("properties", ())}
+    return "unknown key" + did_you_mean(key, sorted(known - {key}))
+
+
+def did_you_mean(word: str, known: list[str]) -> str:
+    import difflib
+
+    close = difflib.get_close_matches(word, known, n=1)
+    return f' (did you mean "{close[0]}"?)' if close else ""
+
+
+def load(path: Path, shape: type[T]) -> T:
+    return check(read_json(path), shape, path)
+
+
+def named_files(folder: str) -> dict[str, Path]:
+    """The shipped and the user's own `themes` or `keymaps`, by name. The user's win."""
+    folders = (shipped_dir(folder), config_dir() / folder)
+    return {path.stem: path for place in folders for path in sorted(place.glob("*.json"))}
+
+
+def load_named(folder: str, name: str, shape: type[T]) -> T:
+    files = named_files(folder)
+    if name not in files:
+        raise Invalid(f'There is no "{name}" among the {folder}: {", ".join(files)}.')
+    if files[name].parent == shipped_dir(folder):
+        # Shipped files are plain JSON and the tests check them, which spares start-up two imports.
+        return msgspec.json.decode(files[name].read_bytes(), type=shape)
+    return load(files[name], shape)

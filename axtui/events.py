@@ -1,0 +1,117 @@
+"""What a session tells its readers: the screen, `axtui run`, and any other.
+
+Listeners are called in order, on the event loop, after the change is stored. They must not block.
+"""
+
+from collections.abc import Callable
+from typing import Literal
+
+from msgspec import Struct
+
+from axtui.messages import Lane, Level, Message, ToolCall, ToolResult
+
+CallState = Literal["waiting", "approval"] | Lane
+Outcome = Literal["finished", "interrupted", "error"]
+
+
+class Receipt(Struct, rename={"session_id": "sessionID", "client_id": "clientID", "message_id": "messageID"}):
+    session_id: str
+    generation: str
+    client_id: str
+    status: Literal["accepted", "applied", "rejected"]
+    message_id: str | None = None
+    reason: str | None = None
+
+
+class Approval(Struct):
+    id: str
+    call_id: str
+    tool: str
+    subject: str
+    """The command or path in question."""
+    reason: str
+    """Why it asks."""
+    diff: str | None
+    always: list[str]
+    """The rules that answering "always" would add. Empty if that answer is not offered."""
+
+
+class Event(Struct, tag=True):
+    pass
+
+
+class MessageAdded(Event):
+    """For an assistant message, this replaces whatever was streamed under its id."""
+
+    message: Message
+
+
+class StepStarted(Event):
+    message_id: str
+
+
+class Streamed(Event):
+    """More of a part of the assistant message under way. For a `tool_call`, `text` is more of its arguments."""
+
+    message_id: str
+    part_id: str
+    kind: Literal["text", "reasoning", "tool_call"]
+    text: str
+    name: str = ""
+
+
+class CallChanged(Event):
+    call: ToolCall
+    state: CallState
+
+
+class CallOutput(Event):
+    """The latest lines of a running call. It replaces the previous ones."""
+
+    call_id: str
+    tail: str
+
+
+class CallFinished(Event):
+    """Sent when the call ends. Its `tool` message follows once the calls before it have ended too."""
+
+    call: ToolCall
+    result: ToolResult
+
+
+class ReceiptChanged(Event):
+    """An `applied` receipt comes just before the `MessageAdded` that it names."""
+
+    receipt: Receipt
+    text: str
+
+
+class ApprovalAsked(Event):
+    approval: Approval
+
+
+class ApprovalSettled(Event):
+    approval_id: str
+
+
+class QueueChanged(Event):
+    pass
+
+
+class StatusChanged(Event):
+    """The session's activity, model or permission mode is different."""
+
+
+class TurnEnded(Event):
+    outcome: Outcome
+    error: str | None = None
+
+
+class Notice(Event):
+    """Worth showing, but not part of the history."""
+
+    text: str
+    level: Level = "info"
+
+
+Listener = Callable[[Event], None]

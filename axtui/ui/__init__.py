@@ -1,0 +1,1 @@
+"""The full-screen client. The only package that imports Textual."""
