@@ -1,0 +1,70 @@
+"""Every use of a private Textual name. Each has a test that fails when Textual changes it."""
+
+import os
+from typing import Any
+
+from rich.color import ColorSystem
+from rich.console import Console
+from rich.style import Style
+from textual._compositor import CompositorUpdate
+from textual.app import App
+from textual.filter import Monochrome, NoColor
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.theme import Theme
+from textual.widget import Widget
+
+
+def use_theme(app: App[Any], theme: Theme) -> None:
+    """Sets the theme. Before the app runs, this spares it a second pass over the CSS."""
+    app.register_theme(theme)
+    if app.is_running:
+        app.theme = theme.name
+    else:
+        app.set_reactive(App.theme, theme.name)
+        app.stylesheet.set_variables(app.get_css_variables())
+        app._refresh_truecolor_filter(app.ansi_theme)
+    # Textual answers NO_COLOR with shades of grey, which are still colour codes, and even when it is empty.
+    app._filters[:] = [each for each in app._filters if not isinstance(each, Monochrome | NoColor)]
+    if os.environ.get("NO_COLOR"):
+        app._filters.append(NoColor())
+
+
+def uncovered_region(widget: Widget) -> Region | None:
+    """Where `widget` is on the terminal, if all of it shows and may be written to now."""
+    app, screen = widget.app, widget.screen
+    if app._batch_count or screen is not app.screen:
+        return None
+    visible = screen._compositor.visible_widgets
+    if widget not in visible:
+        return None
+    region, clip = visible[widget]
+    for other, (other_region, _) in visible.items():  # from the front to the back
+        if other is widget:
+            break
+        if other_region.overlaps(region):
+            return None
+    return region if clip.contains_region(region) else None
+
+
+class _Encoded(CompositorUpdate):
+    def __init__(self, sequence: str) -> None:
+        self.sequence = sequence
+
+    def render_segments(self, console: Console) -> str:
+        return self.sequence
+
+
+def write_frame(widget: Widget, sequence: str) -> None:
+    """Sends escape sequences as one of Textual's own frames: synchronised, and with the cursor put back."""
+    widget.app._display(widget.screen, _Encoded(sequence))  # type: ignore[arg-type]
+
+
+def style_codes(app: App[Any], style: Style) -> str:
+    """The SGR parameters of `style` on this terminal."""
+    return Strip.render_ansi(style, app.console._color_system or ColorSystem.TRUECOLOR)
+
+
+def crash(app: App[Any], error: Exception) -> None:
+    """Ends the app as an error in a message handler would. The event loop would only log it."""
+    app._handle_exception(error)
