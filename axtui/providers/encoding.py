@@ -1,0 +1,138 @@
+"""What the three request encoders share: a body built from cached bytes, and the rules for replaying reasoning."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import msgspec
+
+from axtui.config.models import Effort, Quirk
+from axtui.messages import Image, ToolCall
+from axtui.providers.base import Reply, Request, ToolSpec
+from axtui.providers.decoding import Decoder, is_object
+from axtui.providers.endpoint import Endpoint
+from axtui.providers.failures import Failure
+from axtui.providers.families import allowed_effort
+from axtui.providers.history import Exchange, History, Said, digest
+
+Json = dict[str, Any]
+
+_encode = msgspec.json.Encoder().encode
+
+_NO_IMAGES = (
+    r"(not support|unsupported|n't support|not accept|no endpoints found that support).{0,40}(image|vision|multimodal)"
+    r"|(image|vision).{0,40}(not supported|only supported|not enabled)|not a multimodal model"
+    r"|unknown variant .image_url|content must be a string|output of tool call should be"
+)
+_STALE_REASONING = (
+    r"invalid.{0,12}signature|signature.{0,20}(invalid|not valid)|corrupted thought signature"
+    r"|bound to a different conversation|invalid_encrypted_content|could not be (decrypted|verified)"
+    r"|thinking.{0,80}cannot be modified"
+)
+
+
+def encode(value: object) -> bytes:
+    try:
+        return _encode(value)
+    except UnicodeEncodeError:
+        # A file name that is not UTF-8 leaves lone surrogates in a string.
+        import json
+
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+
+
+def data_url(image: Image) -> str:
+    return f"data:{image.media_type};base64,{image.base64}"
+
+
+def arguments(call: ToolCall) -> str:
+    """Servers refuse a history with arguments that are not an object, even if their own model wrote them."""
+    return call.arguments if is_object(call.arguments) else encode({"invalid_arguments": call.arguments}).decode()
+
+
+def _merge(base: Json, over: Json) -> Json:
+    both = (key for key in over if isinstance(base.get(key), dict) and isinstance(over[key], dict))
+    return base | over | {key: _merge(base[key], over[key]) for key in both}
+
+
+class Wire(ABC):
+    """One protocol, as one model speaks it."""
+
+    path: ClassVar[str]
+    remedies: ClassVar[dict[Quirk, str]] = {}
+    """The quirks that a server gives away by refusing a request, with the words that do so."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.endpoint = endpoint
+        self.quirks: set[Quirk] = set(endpoint.preset.quirks)
+        if endpoint.settings.images is False:
+            self.quirks.add("no_images")
+        self._stale: set[str] = set()
+        self._preamble: tuple[str, list[ToolSpec]] | None = None
+        self._opening = b""
+        self.seed = ""
+        self.history = History(self._encode_exchange)
+
+    @abstractmethod
+    def opening(self, system: str, tools: Sequence[ToolSpec]) -> Json:
+        """The body's stable fields. The last is the list that the history goes on."""
+
+    @abstractmethod
+    def items(self, exchange: Exchange, before: str) -> list[Json]: ...
+
+    @abstractmethod
+    def fields(self, effort: Effort | None) -> Json:
+        """The body's other fields, before the user's options."""
+
+    @abstractmethod
+    def effort_fields(self, effort: Effort) -> Json: ...
+
+    @abstractmethod
+    def decoder(self, reply: Reply, stamp: dict[str, str]) -> Decoder: ...
+
+    def pieces(self, tail: str) -> list[bytes]:
+        return [*self.history.pieces[:-1], self.history.last_with(tail)] if tail else self.history.pieces
+
+    def prepare(self, request: Request, reply: Reply) -> tuple[bytes, Decoder]:
+        """The request's body, and the decoder for its answer."""
+        if (preamble := (request.system, list(request.tools))) != self._preamble:
+            opening = encode({"model": self.endpoint.model} | self.opening(*preamble)).removesuffix(b"]}")
+            self._opening = opening if opening.endswith(b"[") else opening + b","
+            self._preamble, self.seed = preamble, digest(opening)
+        self.history.update(self.seed, request.messages)
+        tail = request.tail if request.tail.strip() else ""
+        effort = allowed_effort(self.endpoint.model, request.effort)
+        fields = _merge(self.fields(effort), self.endpoint.settings.options)
+        fields = _merge(fields, self.effort_fields(effort) if effort else {})
+        closing = encode({"stream": True} | {key: value for key, value in fields.items() if value is not None})
+        pieces = list(self.pieces(tail))
+        pieces[0] = self._opening + pieces[0]
+        pieces[-1] += b"]," + closing[1:]
+        # No later request holds this tail, so what follows one has no prefix to be bound to.
+        stamp = {"by": self.endpoint.author, "after": "" if tail else self.history.encoded[-1].digest}
+        return b",".join(pieces), self.decoder(reply, stamp)
+
+    def replay(self, part: Said) -> Json:
+        """What this model asked to see again with the part. Empty for another model's."""
+        replay = part.replay or {}
+        return replay if replay.get("by") == self.endpoint.author and part.id not in self._stale else {}
+
+    def adapt(self, failure: Failure, request: Request) -> bool:
+        """Learn from a refusal how this server wants its requests, and say whether there was anything to learn."""
+        if failure.kind != "refused" or failure.status in (401, 429) or failure.overflow:
+            return False
+        remedies: dict[Quirk, str] = {**self.remedies, "no_images": _NO_IMAGES}
+        learned = [quirk for quirk, words in remedies.items() if quirk not in self.quirks and failure.says(words)]
+        stale = set()
+        if failure.says(_STALE_REASONING):
+            parts = (part for message in request.messages for part in message.parts)
+            stale = {part.id for part in parts if isinstance(part, Said) and self.replay(part)}
+        if not (learned or stale):
+            return False
+        self.quirks.update(learned[:1])
+        self._stale |= stale
+        self.history = History(self._encode_exchange)
+        return True
+
+    def _encode_exchange(self, exchange: Exchange, before: str) -> bytes:
+        return encode(self.items(exchange.without_images() if "no_images" in self.quirks else exchange, before))[1:-1]
