@@ -1,0 +1,149 @@
+"""How tool calls, and the user's own shell lines, appear in the conversation."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby, islice
+
+from axtui.messages import ToolResult
+from axtui.ui.render.blocks import GAP, PIECE, Block, Gap, Headline, Plain, Role, Words, each_line, plain
+from axtui.ui.render.diff import diff_blocks
+from axtui.ui.render.text import settle_output
+from axtui.ui.transcript.call import LOOKUPS, Call, duration
+from axtui.ui.transcript.entries import INDENT, Entry, KeyLabel, counted, first_line, more, sign, user_words
+
+_RAIL: Words = (("border", "   │ "),)
+_COMMANDS = frozenset({"bash", "bash_output", "bash_input", "bash_kill"})
+"""The end of their output matters most."""
+_LONGEST_RUN = 50
+_OUTPUT_LINES = 5
+_SHELL_LINES = 20
+_DIFF_LINES = 30
+_LONG_SUBJECT = 30
+
+
+def _ties(call: Call) -> tuple[bool, bool]:
+    """Whether the call ran at the same time as an earlier one of its step, and as a later one."""
+    place = call.step.index(call)
+    return any(map(call.overlaps, reversed(call.step[:place]))), any(map(call.overlaps, call.step[place + 1 :]))
+
+
+def _output(text: str, role: Role, limit: int | None, from_end: bool, keys: KeyLabel) -> Iterator[Block]:
+    text = text.rstrip()
+    if limit is None:
+        yield from plain(settle_output(text), role, _RAIL, _RAIL)
+        return
+    hidden = text.count("\n") + 1 - limit
+    if hidden == 1:  # saying so would take the line's own row
+        hidden, limit = 0, limit + 1
+    if hidden > 0 and from_end:
+        yield more(counted(hidden, "earlier line"), keys, _RAIL)
+    for line in text.rsplit("\n", limit)[-limit:] if text and from_end else islice(each_line(text), limit):
+        yield Plain(settle_output(line)[:PIECE], role, _RAIL, one_row=True)
+    if hidden > 0 and not from_end:
+        yield more(counted(hidden, "more line"), keys, _RAIL)
+
+
+def _diff(diff: str, unfolded: bool, keys: KeyLabel) -> Iterator[Block]:
+    blocks = diff_blocks(diff, INDENT)
+    size = 0
+    for number, block in enumerate(blocks):
+        if not unfolded and (number >= _DIFF_LINES or size > PIECE):
+            yield more("the rest of the diff", keys)
+            return
+        size += len(block.text)
+        yield block
+
+
+def _body(call: Call, unfolded: bool, keys: KeyLabel, limit: int = _OUTPUT_LINES) -> Iterator[Block]:
+    result = call.result
+    if result is None:
+        for line in call.tail.rstrip().rsplit("\n", limit)[-limit:] if call.tail.strip() else ():
+            yield Plain(settle_output(line)[:PIECE], "muted", _RAIL, one_row=True)
+    elif result.diff:
+        yield from _diff(result.diff, unfolded, keys)
+    elif result.status not in ("ok", "error") or (result.status == "error" and call.name not in _COMMANDS):
+        # A reason is a sentence, to be read whole.
+        short = len(result.output) < 500 and result.output.count("\n") < limit
+        yield from _output(result.output, "muted", None if unfolded or short else limit, False, keys)
+    elif unfolded or call.name not in LOOKUPS:
+        yield from _output(result.output, "muted", None if unfolded else limit, call.name in _COMMANDS, keys)
+
+
+def _call(call: Call, unfolded: bool, keys: KeyLabel) -> Iterator[Block]:
+    tie = {(False, False): "", (False, True): "┌ ", (True, True): "├ ", (True, False): "└ "}[_ties(call)]
+    subject = call.subject.strip()
+    title = first_line(subject)
+    spelled_out = unfolded and (title != subject or len(title) > _LONG_SUBJECT)
+    if title != subject:
+        title += " …"
+    name = (("bold", first_line(call.name) or "tool"),)
+    yield Headline("" if spelled_out else title, (*sign(*call.mark()), ("accent", tie)), name, call.status())
+    if spelled_out:
+        yield from plain(subject, "text", INDENT, INDENT)
+    yield from _body(call, unfolded, keys)
+
+
+def _summary(calls: list[Call]) -> Block:
+    reads = sum(call.name == "read" for call in calls)
+    searches = len(calls) - reads
+    kinds = [counted(reads, "read")] * bool(reads) + [f"{searches} search{'es' * (searches > 1)}"] * bool(searches)
+    subjects = (first_line(call.subject).rpartition("/")[2] if call.name == "read" else call.subject for call in calls)
+    together = max(sum(map(call.overlaps, calls)) if len(call.step) > 1 else 1 for call in calls)
+    status = ["shared", *[f"{together} at once"] * (together > 1), duration(_busy_time(c.result for c in calls))]
+    title = first_line(", ".join(dict.fromkeys(subjects)))
+    return Headline(title, sign("✓", "success"), (("bold", ", ".join(kinds)),), (("muted", " · ".join(status)),))
+
+
+def _busy_time(results: Iterable[ToolResult | None]) -> int:
+    """The time in which at least one of them ran."""
+    total = reached = 0
+    for started, ended in sorted((result.started or 0, result.ended or 0) for result in results if result):
+        total += max(0, ended - max(started, reached))
+        reached = max(reached, ended)
+    return total
+
+
+class Calls(Entry):
+    """One call, or a run of reads and searches."""
+
+    foldable = True
+
+    def __init__(self, call: Call) -> None:
+        self.calls = [call]
+
+    def takes(self, call: Call) -> bool:
+        return call.name in LOOKUPS and self.calls[-1].name in LOOKUPS and len(self.calls) < _LONGEST_RUN
+
+    def texts(self) -> Iterator[str]:
+        for call in self.calls:
+            yield call.subject
+            yield (call.result.diff or call.result.output) if call.result else call.tail
+
+    def blocks(self, unfolded: bool, keys: KeyLabel) -> Iterator[Block]:
+        yield Gap("", "   │") if _ties(self.calls[0])[0] else GAP
+        # A step's calls stay apart until the last has ended, so that they are seen to overlap.
+        busy = {id(call.step) for call in self.calls if call.result is None}
+
+        def collapses(call: Call) -> bool:
+            return not unfolded and id(call.step) not in busy and bool(call.result and call.result.status == "ok")
+
+        for collapsed, group in groupby(self.calls, collapses):
+            calls = list(group)
+            if collapsed and len(calls) > 1:
+                yield _summary(calls)
+            else:
+                for call in calls:
+                    yield from _call(call, unfolded, keys)
+
+
+class ShellLine(Calls):
+    is_prompt = True
+
+    def takes(self, call: Call) -> bool:
+        return False
+
+    def blocks(self, unfolded: bool, keys: KeyLabel) -> Iterator[Block]:
+        (call,) = self.calls
+        yield GAP
+        yield from user_words(call.subject, "!")
+        yield from _body(call, unfolded, keys, _SHELL_LINES)
+        yield Headline("", sign(*call.mark()), call.status())
