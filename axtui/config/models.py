@@ -18,6 +18,7 @@ Quirk = Literal[
     "no_reasoning_replay",
     "no_reasoning_summary",
     "no_stream_options",
+    "plain_text",
     "prompt_cache_key",
     "reasoning_object",
     "thinking_switch",

@@ -8,6 +8,7 @@ from axtui.config.settings import Effort
 from axtui.errors import AxtuiError
 from axtui.ids import new_id
 from axtui.messages import Message, Part, Reasoning, Stop, Text, ToolCall, Usage
+from axtui.providers.info import ModelInfo
 
 BlockKind = Literal["text", "reasoning", "tool_call"]
 
@@ -92,5 +93,8 @@ class Provider(Protocol):
 
     async def stream(self, request: Request, reply: Reply) -> None:
         """Return with `reply.stop` set, or raise `ProviderError`. Cancelling ends the stream at once."""
+
+    async def describe(self) -> ModelInfo:
+        """Never raises. The first call may take seconds, and `stream` does not wait for it; later calls are free."""
 
     async def aclose(self) -> None: ...

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from axtui.providers.base import Reply, Request
 from axtui.providers.endpoint import Endpoint
 from axtui.providers.failures import Failure, explain, summary
+from axtui.providers.info import ModelInfo
 
 if TYPE_CHECKING:
     from axtui.providers.encoding import Wire
@@ -30,6 +31,8 @@ class HttpProvider:
         self.name = endpoint.name
         self._endpoint = endpoint
         self._answered = False
+        self._description: asyncio.Task[ModelInfo] | None = None
+        self._described_after_answer = False
 
     @cached_property
     def _wire(self) -> "Wire":
@@ -63,7 +66,21 @@ class HttpProvider:
                 self._answered = True
                 return
 
+    async def describe(self) -> ModelInfo:
+        from axtui.providers.describe import describe
+
+        task = self._description
+        # Ollama and LM Studio know the window only once a request has made them load the model.
+        worth_asking_again = self._answered and not self._described_after_answer
+        if task is None or (worth_asking_again and task.done() and task.result().context_window is None):
+            self._described_after_answer = self._answered
+            task = self._description = asyncio.create_task(describe(self._connection))
+        return await asyncio.shield(task)
+
     async def aclose(self) -> None:
+        if self._description and self._description.cancel():
+            task, self._description = self._description, None
+            await asyncio.wait([task])
         if "_connection" in vars(self):
             await self._connection.aclose()
 
@@ -79,7 +96,10 @@ class HttpProvider:
             return ended
 
         try:
-            await self._connection.stream(endpoint.url(self._wire.path), body, feed, patience)
+            url = endpoint.url(self._wire.path)
+            if not await self._connection.stream(url, body, feed, patience, abandon=self._wire.recognise):
+                await self._attempt(request, reply)
+                return
         except Failure as failure:
             # Once the server has called the answer whole, a lost connection costs only the token counts.
             if decoder.stop is None or failure.kind not in ("truncated", "stalled"):

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from axtui.messages import Stop
+from axtui.messages import Stop, Usage
 from axtui.providers.base import Block, BlockKind, Reply
 from axtui.providers.failures import Failure, from_body
 
@@ -23,6 +23,22 @@ def is_object(text: str) -> bool:
         return isinstance(_decode(text), dict)
     except (ValueError, RecursionError):
         return False
+
+
+def openai_usage(usage: Event, read: str, written: str) -> Usage:
+    """Chat Completions and Responses count alike, under different names for what was read and written."""
+    details = usage.get(f"{read}_tokens_details") or {}
+    cached = details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens") or 0
+    stored = details.get("cache_write_tokens") or 0
+    prompt = usage.get(f"{read}_tokens") or 0
+    return Usage(
+        input=max(0, prompt - cached - stored),
+        # Gemini counts its reasoning in the total alone.
+        output=max(usage.get(f"{written}_tokens") or 0, (usage.get("total_tokens") or 0) - prompt),
+        reasoning=(usage.get(f"{written}_tokens_details") or {}).get("reasoning_tokens") or 0,
+        cache_read=cached,
+        cache_write=stored,
+    )
 
 
 class Decoder(ABC):

@@ -1,7 +1,7 @@
 """What the three request encoders share: a body built from cached bytes, and the rules for replaying reasoning."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import msgspec
@@ -12,7 +12,7 @@ from axtui.providers.base import Reply, Request, ToolSpec
 from axtui.providers.decoding import Decoder, is_object
 from axtui.providers.endpoint import Endpoint
 from axtui.providers.failures import Failure
-from axtui.providers.families import allowed_effort
+from axtui.providers.families import allowed_effort, signs_prefix
 from axtui.providers.history import Exchange, History, Said, digest
 
 Json = dict[str, Any]
@@ -35,10 +35,16 @@ def encode(value: object) -> bytes:
     try:
         return _encode(value)
     except UnicodeEncodeError:
-        # A file name that is not UTF-8 leaves lone surrogates in a string.
-        import json
+        return _encode(_without_surrogates(value))
 
-        return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+
+def _without_surrogates(value: object) -> object:
+    """A file name that is not UTF-8 leaves them in a string."""
+    if isinstance(value, dict):
+        return {key: _without_surrogates(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_without_surrogates(inner) for inner in value]
+    return value.encode(errors="replace").decode() if isinstance(value, str) else value
 
 
 def data_url(image: Image) -> str:
@@ -51,8 +57,9 @@ def arguments(call: ToolCall) -> str:
 
 
 def _merge(base: Json, over: Json) -> Json:
+    """Objects are merged, except one with a `type`, whose other fields depend on that."""
     both = (key for key in over if isinstance(base.get(key), dict) and isinstance(over[key], dict))
-    return base | over | {key: _merge(base[key], over[key]) for key in both}
+    return base | over | {key: _merge(base[key], over[key]) for key in both if "type" not in over[key]}
 
 
 class Wire(ABC):
@@ -70,12 +77,12 @@ class Wire(ABC):
         self._stale: set[str] = set()
         self._preamble: tuple[str, list[ToolSpec]] | None = None
         self._opening = b""
-        self.seed = ""
+        self._seed = ""
         self.history = History(self._encode_exchange)
 
     @abstractmethod
     def opening(self, system: str, tools: Sequence[ToolSpec]) -> Json:
-        """The body's stable fields. The last is the list that the history goes on."""
+        """The body's stable fields, of which empty ones are left out. The last is the list that the history goes on."""
 
     @abstractmethod
     def items(self, exchange: Exchange, before: str) -> list[Json]: ...
@@ -91,21 +98,28 @@ class Wire(ABC):
     def decoder(self, reply: Reply, stamp: dict[str, str]) -> Decoder: ...
 
     def pieces(self, tail: str) -> list[bytes]:
-        return [*self.history.pieces[:-1], self.history.last_with(tail)] if tail else self.history.pieces
+        return [*self.history.pieces[:-1], self.history.last_with(tail)] if tail else list(self.history.pieces)
+
+    @property
+    def cache_key(self) -> str | None:
+        """The same for every request that begins alike, which sends them to the machine that has them cached."""
+        return self.history.encoded[0].digest if "prompt_cache_key" in self.quirks else None
 
     def prepare(self, request: Request, reply: Reply) -> tuple[bytes, Decoder]:
         """The request's body, and the decoder for its answer."""
         if (preamble := (request.system, list(request.tools))) != self._preamble:
-            opening = encode({"model": self.endpoint.model} | self.opening(*preamble)).removesuffix(b"]}")
+            *stable, listed = self.opening(*preamble).items()
+            given = [("model", self.endpoint.model), *((key, value) for key, value in stable if value), listed]
+            opening = encode(dict(given)).removesuffix(b"]}")
             self._opening = opening if opening.endswith(b"[") else opening + b","
-            self._preamble, self.seed = preamble, digest(opening)
-        self.history.update(self.seed, request.messages)
+            self._preamble, self._seed = preamble, digest(opening)
+        self.history.update(self._seed, request.messages)
         tail = request.tail if request.tail.strip() else ""
         effort = allowed_effort(self.endpoint.model, request.effort)
         fields = _merge(self.fields(effort), self.endpoint.settings.options)
         fields = _merge(fields, self.effort_fields(effort) if effort else {})
         closing = encode({"stream": True} | {key: value for key, value in fields.items() if value is not None})
-        pieces = list(self.pieces(tail))
+        pieces = self.pieces(tail)
         pieces[0] = self._opening + pieces[0]
         pieces[-1] += b"]," + closing[1:]
         # No later request holds this tail, so what follows one has no prefix to be bound to.
@@ -117,22 +131,37 @@ class Wire(ABC):
         replay = part.replay or {}
         return replay if replay.get("by") == self.endpoint.author and part.id not in self._stale else {}
 
+    def signed_replay(self, part: Said, before: str) -> Json:
+        """`replay`, unless the part's signature covers a conversation that has since changed."""
+        replay = self.replay(part)
+        return replay if replay.get("after") == before or not signs_prefix(self.endpoint.model) else {}
+
+    def recognise(self, headers: Mapping[str, str]) -> bool:
+        """Whether an answer's headers show that this server would misread the request, which must be sent again."""
+        return False
+
+    def learn(self, quirk: Quirk) -> bool:
+        """Whether the quirk is news."""
+        if quirk in self.quirks:
+            return False
+        self.quirks.add(quirk)
+        self.history.forget()
+        return True
+
     def adapt(self, failure: Failure, request: Request) -> bool:
         """Learn from a refusal how this server wants its requests, and say whether there was anything to learn."""
         if failure.kind != "refused" or failure.status in (401, 429) or failure.overflow:
             return False
         remedies: dict[Quirk, str] = {**self.remedies, "no_images": _NO_IMAGES}
-        learned = [quirk for quirk, words in remedies.items() if quirk not in self.quirks and failure.says(words)]
-        stale = set()
-        if failure.says(_STALE_REASONING):
-            parts = (part for message in request.messages for part in message.parts)
-            stale = {part.id for part in parts if isinstance(part, Said) and self.replay(part)}
-        if not (learned or stale):
+        if any(failure.says(words) and self.learn(quirk) for quirk, words in remedies.items()):
+            return True
+        if not failure.says(_STALE_REASONING):
             return False
-        self.quirks.update(learned[:1])
+        parts = (part for message in request.messages for part in message.parts)
+        stale = {part.id for part in parts if isinstance(part, Said) and self.replay(part)}
         self._stale |= stale
-        self.history = History(self._encode_exchange)
-        return True
+        self.history.forget()
+        return bool(stale)
 
     def _encode_exchange(self, exchange: Exchange, before: str) -> bytes:
         return encode(self.items(exchange.without_images() if "no_images" in self.quirks else exchange, before))[1:-1]

@@ -26,6 +26,12 @@ def signs_prefix(model: str) -> bool:
     return claude >= (5, 0) if claude else "deepseek" not in model
 
 
+def default_output_limit(model: str) -> int:
+    """For Anthropic Messages, which demands a limit: one that every model of the family accepts."""
+    claude = claude_version(model) or (3, 5)
+    return 64_000 if claude >= (4, 5) else 32_000 if claude >= (3, 7) else 8_192 if claude >= (3, 5) else 4_096
+
+
 def allowed_effort(model: str, effort: Effort | None) -> Effort | None:
     """The effort as it was asked for, except that GPT-6 needs `low` or above."""
     gpt = gpt_version(model)

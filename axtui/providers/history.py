@@ -89,6 +89,10 @@ class History:
         for first, last in zip(starts, [*starts[1:], len(messages)], strict=False):
             self._add(first, _exchange(_said(messages[first]), messages[first + 1 : last]))
 
+    def forget(self) -> None:
+        """Encode everything afresh at the next update."""
+        self._seed = ""
+
     def last_with(self, tail: str) -> bytes:
         """The last exchange with one more user text, which is not kept."""
         exchange = self.encoded[-1].exchange

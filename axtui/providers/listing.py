@@ -11,7 +11,7 @@ async def model_entries(connection: Connection) -> dict[str, dict[str, Any]]:
     url = endpoint.url("/models")
     try:
         page = await connection.get(url + "?limit=1000" if endpoint.protocol == "anthropic" and "?" not in url else url)
-        entries = (page.get("data", False) or []) if isinstance(page, dict) and "data" in page else page
+        entries = (page["data"] or []) if isinstance(page, dict) and "data" in page else page
         if not isinstance(entries, list):
             raise Failure("its answer is not a list of models", kind="wrong_api")
     except Failure as failure:

@@ -9,7 +9,7 @@ import os
 import ssl
 import time
 import urllib.request
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from typing import Any
 
 import httpcore
@@ -110,11 +110,24 @@ class Connection:
         except ValueError:
             raise Failure("its answer is not JSON", kind="wrong_api") from None
 
-    async def stream(self, url: str, body: bytes, feed: Callable[[bytes], bool], stall_timeout: float) -> None:
-        """Give `feed` the answer's bytes, a read at a time, until it returns True or the body ends."""
+    async def stream(
+        self,
+        url: str,
+        body: bytes,
+        feed: Callable[[bytes], bool],
+        stall_timeout: float,
+        abandon: Callable[[Mapping[str, str]], bool],
+    ) -> bool:
+        """Give `feed` the answer's bytes, a read at a time, until it returns True or the body ends.
+
+        Returns False, with nothing fed, if `abandon` is true of the answer's headers.
+        """
         with self._failures(stall_timeout):
             async with self._send(url, body, stall_timeout) as response:
+                if abandon(response.headers):
+                    return False
                 await _read_paced(response, feed)
+        return True
 
     async def aclose(self) -> None:
         client, self._client = self._client, None

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from axtui.config.models import Effort, Quirk
-from axtui.messages import Reasoning, Text, ToolCall
+from axtui.messages import Image, Reasoning, Text, ToolCall
 from axtui.providers.base import Reply, ToolSpec
 from axtui.providers.chat.stream import ChatDecoder
 from axtui.providers.encoding import Json, Wire, arguments, data_url
-from axtui.providers.families import claude_version, signs_prefix
+from axtui.providers.families import claude_version
 from axtui.providers.history import Exchange, Input, Said
 
 _UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
@@ -29,7 +29,7 @@ class ChatWire(Wire):
     def opening(self, system: str, tools: Sequence[ToolSpec]) -> Json:
         listed = [{"type": "function", "function": vars(tool)} for tool in tools]
         messages = [{"role": "system", "content": system}] if system.strip() else []
-        return ({"tools": listed} if listed else {}) | {"messages": messages}
+        return {"tools": listed, "messages": messages}
 
     def fields(self, effort: Effort | None) -> Json:
         quirks = self.quirks
@@ -39,7 +39,7 @@ class ChatWire(Wire):
             "max_completion_tokens" if "max_completion_tokens" in quirks else "max_tokens": (
                 self.endpoint.settings.output_limit
             ),
-            "prompt_cache_key": self.history.encoded[0].digest if "prompt_cache_key" in quirks else None,
+            "prompt_cache_key": self.cache_key,
             "cache_control": {"type": "ephemeral"} if caches_on_request else None,
         }
 
@@ -63,11 +63,12 @@ class ChatWire(Wire):
             if result.images:  # A tool message holds only text.
                 inputs.append([Text(f"From the {result.name} call {result.call_id}:"), *result.images])
         inputs += exchange.inputs
-        if inputs and "alternate_roles" in self.quirks:
+        alone = "alternate_roles" in self.quirks
+        if inputs and alone:
             inputs = [[part for parts in inputs for part in parts]]
             if exchange.results:
                 items.append({"role": "assistant", "content": "OK."})
-        return items + [{"role": "user", "content": _content(parts)} for parts in inputs]
+        return items + [{"role": "user", "content": content} for parts in inputs for content in _contents(parts, alone)]
 
     def _assistant(self, said: list[Said], before: str) -> Json:
         text = "".join(part.text for part in said if isinstance(part, Text))
@@ -96,7 +97,7 @@ class ChatWire(Wire):
             return {}
         if claude_version(model):  # Behind a gateway, Claude's rules for thinking still hold.
             signed = all(d.get("signature") or d.get("data") for d in replay.get("details") or [{}])
-            return replay if signed and (replay["after"] == before or not signs_prefix(model)) else {}
+            return self.signed_replay(part, before) if signed else {}
         return replay
 
     def _call(self, call: ToolCall, first: bool) -> Json:
@@ -108,15 +109,18 @@ class ChatWire(Wire):
         return item
 
 
-def _content(parts: Input) -> str | list[Json]:
-    if len(parts) == 1 and isinstance(parts[0], Text):
-        return parts[0].text
-    return [
-        {"type": "text", "text": part.text}
-        if isinstance(part, Text)
-        else {"type": "image_url", "image_url": {"url": data_url(part)}}
-        for part in parts
-    ]
+def _contents(parts: Input, alone: bool) -> list[str | list[Json]]:
+    """Text goes as strings, since some chat templates turn a list of parts into nothing."""
+    texts = [part.text for part in parts if isinstance(part, Text)]
+    if len(texts) == len(parts):
+        return ["\n\n".join(texts)] if alone else list(texts)
+    return [[_part(part) for part in parts]]
+
+
+def _part(part: Text | Image) -> Json:
+    if isinstance(part, Text):
+        return {"type": "text", "text": part.text}
+    return {"type": "image_url", "image_url": {"url": data_url(part)}}
 
 
 WIRE = ChatWire

@@ -1,11 +1,10 @@
 """Decodes a Chat Completions stream."""
 
 from dataclasses import dataclass
-from typing import Any
 
-from axtui.messages import Stop, Usage
+from axtui.messages import Stop
 from axtui.providers.base import Block, BlockKind, Reply
-from axtui.providers.decoding import Decoder, Event, is_object
+from axtui.providers.decoding import Decoder, Event, is_object, openai_usage
 from axtui.providers.encoding import encode
 from axtui.providers.failures import Failure, from_payload
 
@@ -30,7 +29,7 @@ class ChatDecoder(Decoder):
 
     def on_event(self, event: Event) -> None:
         if usage := event.get("usage") or (event.get("x_groq") or {}).get("usage"):
-            self.reply.usage = _usage(usage)
+            self.reply.usage = openai_usage(usage, "prompt", "completion")
         if event.get("error") or event.get("object") == "error":
             raise from_payload(event)
         for choice in event.get("choices") or ():
@@ -141,18 +140,3 @@ class ChatDecoder(Decoder):
         for call in self._calls:
             call.block.name = call.block.name or "unnamed"
             call.block.finished = whole or is_object(self.text_of(call.block))
-
-
-def _usage(usage: dict[str, Any]) -> Usage:
-    read = usage.get("prompt_tokens_details") or {}
-    cached = read.get("cached_tokens") or usage.get("prompt_cache_hit_tokens") or 0
-    stored = read.get("cache_write_tokens") or 0
-    prompt = usage.get("prompt_tokens") or 0
-    return Usage(
-        input=max(0, prompt - cached - stored),
-        # Gemini counts its reasoning in the total alone.
-        output=max(usage.get("completion_tokens") or 0, (usage.get("total_tokens") or 0) - prompt),
-        reasoning=(usage.get("completion_tokens_details") or {}).get("reasoning_tokens") or 0,
-        cache_read=cached,
-        cache_write=stored,
-    )
