@@ -15,6 +15,7 @@ from axtui.ui.render.text import Row, Span, breaks, clean, mark, row_text, tint
 from axtui.ui.theme import Palette
 
 _HUNK = re.compile(r"@@ -(\d{1,12})(?:,(\d{1,12}))? \+(\d{1,12})(?:,(\d{1,12}))? @@")
+_FILE_START = re.compile(r"\n\+\+\+ .*\n@@ -\d+(?:,\d+)? \+\d+(?:,\d+)? @@")
 _WORD = re.compile(r"\w+|\s+|.")
 _MOST_WORDS = 120
 _LEAST_LIKENESS = 0.5
@@ -52,7 +53,8 @@ class DiffLine(Block, frozen=True):
 
     def height(self, width: int) -> int:
         """`len(self.lines(...))`, without the cost of styling them."""
-        return len(breaks(clean(self.text), width - min(self.digits + 4, width // 2) - 1))
+        text, room = clean(self.text), width - min(self.digits + 4, width // 2) - 1
+        return 1 if len(text) <= room and text.isascii() else len(breaks(text, room))
 
 
 def _changed_words(line: str, counterpart: str, is_old: bool) -> list[Span]:
@@ -78,7 +80,7 @@ def _changed_words(line: str, counterpart: str, is_old: bool) -> list[Span]:
 def diff_blocks(diff: str, margin: Words = ()) -> Iterator[Block]:
     """File names are shown only where there are several. A line that is no part of a hunk is shown as it is."""
     lines = diff.removesuffix("\n").split("\n") if diff else []
-    several = diff.count("\n+++ ") > 1
+    several = len(_FILE_START.findall(diff)) > 1
     digits = len(str(max((_last_number(hunk) for hunk in _HUNK.finditer(diff)), default=0)))
     language, index, after_hunk = "", 0, False
     while index < len(lines):

@@ -7,7 +7,7 @@ from rich.segment import Segment
 from rich.style import Style
 
 from axtui.ui.render import syntax
-from axtui.ui.render.blocks import Block, Line, Loader, Role, as_shown, lay_out, room
+from axtui.ui.render.blocks import GUTTER, Block, Line, Loader, Role, as_shown, lay_out, room
 from axtui.ui.render.inline import inline, inline_loader
 from axtui.ui.render.text import TAB_SIZE, Row, cells, clean, fit, row_cells, row_text, split_lines, tint, wrap
 from axtui.ui.theme import DEFAULT, Palette
@@ -47,7 +47,7 @@ class Prose(Block, frozen=True):
         if self.level:
             style += palette.bold
         first, rest = _margin(self.first, palette), _margin(self.rest, palette)
-        bullet = self.first[3:].translate(_BULLETS) if self.first != self.rest else ""
+        bullet = self.first[len(GUTTER) :].translate(_BULLETS) if self.first != self.rest else ""
         lines: list[Line] = []
         for body in split_lines(inline(self.text, style, palette)):
             continues = self.continues and not lines
@@ -64,9 +64,9 @@ class Rule(Block, frozen=True):
         return [Line([*margin, Segment("─" * (min(width, MEASURE) - used), palette.border)])]
 
 
-def _code_margin(margin: str, palette: Palette) -> Row:
-    edge = Segment("│ ", palette.border) if palette.theme.surface == DEFAULT else Segment(" ", palette.surface)
-    return [*_margin(margin, palette), edge]
+def _code_margin(margin: str, palette: Palette, wrapped: bool = False) -> Row:
+    edge = "↪ " if wrapped else "│ " if palette.theme.surface == DEFAULT else "  "
+    return [*_margin(margin, palette), Segment(edge, palette.muted + palette.surface)]
 
 
 class CodeStart(Block, frozen=True):
@@ -77,8 +77,8 @@ class CodeStart(Block, frozen=True):
 
     def lines(self, width: int, palette: Palette) -> list[Line]:
         margin, used = room(_code_margin(self.margin, palette), width)
-        label = fit([Segment(clean(self.language), palette.muted + palette.surface)], width - used)
-        return [Line([*margin, *label, Segment(" " * (width - used - row_cells(label)), palette.surface)], source=None)]
+        label = fit([Segment(f"{clean(self.language)} ", palette.muted + palette.surface)], width - used)
+        return [Line([*margin, Segment(" " * (width - used - row_cells(label)), palette.surface), *label], source=None)]
 
 
 class Code(Block, frozen=True):
@@ -95,8 +95,8 @@ class Code(Block, frozen=True):
 
     def lines(self, width: int, palette: Palette) -> list[Line]:
         body = tint(code_row(self.language, self.text, self.context, self.index, palette), palette.surface)
-        margin = _code_margin(self.margin, palette)
-        return lay_out(body, self.text, margin, margin, width, fill=palette.surface, continues=self.continues)
+        first, rest = _code_margin(self.margin, palette, self.continues), _code_margin(self.margin, palette, True)
+        return lay_out(body, self.text, first, rest, width, fill=palette.surface, continues=self.continues)
 
 
 def code_row(language: str, line: str, context: str, index: int, palette: Palette) -> Row:

@@ -65,6 +65,7 @@ class Call:
         self.state: CallState | Literal["writing"] = "writing"
         self.started: int | None = None
         self.tail = ""
+        self._seconds = 0
         self.result: ToolResult | None = None
         self._arguments: list[str] = []
         self._subject: str | None = None
@@ -80,6 +81,11 @@ class Call:
     @property
     def running(self) -> bool:
         return self.result is None and self.started is not None
+
+    def wind_clock(self) -> bool:
+        """Returns whether the running time that is shown has changed."""
+        before, self._seconds = self._seconds, (now_ms() - (self.started or 0)) // 1000
+        return self._seconds != before
 
     @property
     def arguments(self) -> str:
@@ -139,7 +145,7 @@ class Call:
                 details = [result.lane or "", duration(result.ended - result.started)]
         else:
             _, role, word = _STATES[self.state]
-            if self.started is not None and (seconds := (now_ms() - self.started) // 1000) > 0:
+            if (seconds := self._seconds) > 0:
                 details = [f"{seconds} s" if seconds < 60 else duration(seconds * 1000)]
             elif self.state == "writing" and len(self.arguments) > 1000:
                 details = [f"{len(self.arguments) / 1000:,.1f} KB"]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
 
 from axtui.messages import ToolResult
-from axtui.ui.render.blocks import GAP, PIECE, Block, Gap, Headline, Plain, Role, Words, each_line, plain
+from axtui.ui.render.blocks import GAP, PIECE, Block, Gap, Headline, Plain, Words, each_line, plain
 from axtui.ui.render.diff import diff_blocks
 from axtui.ui.render.text import settle_output
 from axtui.ui.transcript.call import LOOKUPS, Call, duration
@@ -13,7 +13,7 @@ from axtui.ui.transcript.entries import INDENT, Entry, KeyLabel, counted, first_
 _RAIL: Words = (("border", "   │ "),)
 _COMMANDS = frozenset({"bash", "bash_output", "bash_input", "bash_kill"})
 """The end of their output matters most."""
-_LONGEST_RUN = 50
+_LONGEST_RUN = 30
 _OUTPUT_LINES = 5
 _SHELL_LINES = 20
 _DIFF_LINES = 30
@@ -26,10 +26,16 @@ def _ties(call: Call) -> tuple[bool, bool]:
     return any(map(call.overlaps, reversed(call.step[:place]))), any(map(call.overlaps, call.step[place + 1 :]))
 
 
-def _output(text: str, role: Role, limit: int | None, from_end: bool, keys: KeyLabel) -> Iterator[Block]:
+def _output_row(line: str) -> Block:
+    last_drawn = line.rstrip("\r").rpartition("\r")[2]
+    return Plain(settle_output(last_drawn[:PIECE]), "muted", _RAIL, one_row=True)
+
+
+def _output(text: str, limit: int | None, from_end: bool, keys: KeyLabel) -> Iterator[Block]:
     text = text.rstrip()
     if limit is None:
-        yield from plain(settle_output(text), role, _RAIL, _RAIL)
+        for line in each_line(text):
+            yield from plain(settle_output(line) or " ", "muted", _RAIL, _RAIL)
         return
     hidden = text.count("\n") + 1 - limit
     if hidden == 1:  # saying so would take the line's own row
@@ -37,7 +43,7 @@ def _output(text: str, role: Role, limit: int | None, from_end: bool, keys: KeyL
     if hidden > 0 and from_end:
         yield more(counted(hidden, "earlier line"), keys, _RAIL)
     for line in text.rsplit("\n", limit)[-limit:] if text and from_end else islice(each_line(text), limit):
-        yield Plain(settle_output(line)[:PIECE], role, _RAIL, one_row=True)
+        yield _output_row(line)
     if hidden > 0 and not from_end:
         yield more(counted(hidden, "more line"), keys, _RAIL)
 
@@ -57,15 +63,15 @@ def _body(call: Call, unfolded: bool, keys: KeyLabel, limit: int = _OUTPUT_LINES
     result = call.result
     if result is None:
         for line in call.tail.rstrip().rsplit("\n", limit)[-limit:] if call.tail.strip() else ():
-            yield Plain(settle_output(line)[:PIECE], "muted", _RAIL, one_row=True)
+            yield _output_row(line)
     elif result.diff:
         yield from _diff(result.diff, unfolded, keys)
     elif result.status not in ("ok", "error") or (result.status == "error" and call.name not in _COMMANDS):
         # A reason is a sentence, to be read whole.
         short = len(result.output) < 500 and result.output.count("\n") < limit
-        yield from _output(result.output, "muted", None if unfolded or short else limit, False, keys)
+        yield from _output(result.output, None if unfolded or short else limit, False, keys)
     elif unfolded or call.name not in LOOKUPS:
-        yield from _output(result.output, "muted", None if unfolded else limit, call.name in _COMMANDS, keys)
+        yield from _output(result.output, None if unfolded else limit, call.name in _COMMANDS, keys)
 
 
 def _call(call: Call, unfolded: bool, keys: KeyLabel) -> Iterator[Block]:

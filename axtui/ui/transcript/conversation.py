@@ -39,6 +39,7 @@ class Conversation:
         self._pinned: dict[str, Correction] = {}
         self._waiting_for: str | None = None
         self._streamed: dict[str, Answer | Call] = {}  # by part id, until their message is stored
+        self._blank_starts: dict[str, str] = {}
         self._step: list[Call] = []
         self._open_calls: dict[str, Call] = {}  # by call id, until their result is stored
         self._holders: dict[Call, Calls] = {}
@@ -99,7 +100,8 @@ class Conversation:
         """Brings the clocks of running calls up to date. Returns whether there are any."""
         running = [call for call in self._open_calls.values() if call.running]
         for call in running:
-            self._holders[call].touch()
+            if call.wind_clock():
+                self._holders[call].touch()
         return bool(running)
 
     def apply(self, event: events.Event) -> bool:
@@ -133,12 +135,15 @@ class Conversation:
     def _stream(self, event: events.Streamed) -> None:
         part = self._streamed.get(event.part_id)
         if part is None:
-            if event.kind != "tool_call" and not event.text:
+            if event.kind != "tool_call" and not event.text.strip():
+                # Models often send a blank line before a call. It has no entry unless words follow.
+                self._blank_starts[event.part_id] = self._blank_starts.get(event.part_id, "") + event.text
                 return
             for earlier in self._streamed.values():
-                if isinstance(earlier, Thought):
+                if isinstance(earlier, Answer):
                     earlier.finish(earlier.text)
             part = self._streamed[event.part_id] = self._begin(event.kind, event.message_id, event.name)
+            part.extend(self._blank_starts.pop(event.part_id, ""))
         part.extend(event.text)
         if isinstance(part, Call):
             part.name = event.name or part.name
@@ -160,6 +165,7 @@ class Conversation:
 
     def _drop_streamed(self, keep: int = 0) -> bool:
         """Takes back what was streamed but not stored."""
+        self._blank_starts.clear()
         dropped = list(self._streamed)[keep:]
         for part in map(self._streamed.pop, dropped):
             entry: Entry
@@ -214,7 +220,7 @@ class Conversation:
                 shown.finish(part.text)
         self._step = []
         if message.stop in _EARLY_ENDS:
-            self._entries.append(Remark(*_EARLY_ENDS[message.stop], glyph="└"))
+            self._entries.append(Remark(*_EARLY_ENDS[message.stop], attached=bool(parts)))
 
     def _add_result(self, message: Message, result: ToolResult) -> None:
         command = {"command": message.text.removeprefix("!").strip()}

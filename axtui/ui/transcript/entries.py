@@ -26,7 +26,7 @@ def counted(number: int, noun: str) -> str:
 
 def more(what: str, keys: KeyLabel, margin: Words = INDENT) -> Block:
     key = keys("fold_toggle")
-    return Plain(f"… {what} · {f'{key} or ' if key else ''}click to unfold", "muted", margin, one_row=True)
+    return Plain(f"… {what} · {key or 'a click'} unfolds", "muted", margin, one_row=True)
 
 
 def first_line(text: str) -> str:
@@ -122,14 +122,17 @@ class Correction(_Said):
 class Remark(_Said):
     """A note, a notice, or the mark on an answer that ended early."""
 
-    def __init__(self, text: str, level: Level = "info", glyph: str | None = None) -> None:
+    def __init__(self, text: str, level: Level = "info", attached: bool = False) -> None:
         super().__init__(text)
-        usual, self._role = _LEVELS[level]
-        self._glyph = glyph or usual
+        self._glyph, self._role = _LEVELS[level]
+        self._attached = attached
 
     def blocks(self, unfolded: bool, keys: KeyLabel) -> Iterator[Block]:
-        yield GAP
-        yield from plain(self.text, self._role, sign(self._glyph, self._role), INDENT)
+        if self._attached:
+            yield from plain(f"└ {self.text}", self._role, INDENT, INDENT)
+        else:
+            yield GAP
+            yield from plain(self.text, self._role, sign(self._glyph, self._role), INDENT)
 
 
 class Aside(_Said):
@@ -163,11 +166,15 @@ class Answer(Entry):
         return self._chunks[0]
 
     def extend(self, text: str) -> None:
+        if self.finished:  # a server may go back to a part after it began another
+            self.finished, self._live = False, None
         self._chunks.append(text)
-        self.version += 1
+        self.touch()
 
     def finish(self, text: str) -> None:
-        if not text.startswith(self.text) or (self.finished and text != self.text):
+        if self.finished and text == self.text:
+            return
+        if self.finished or not text.startswith(self.text):
             self._live = None
         self._chunks, self.finished = [text], True
         self.touch()

@@ -10,7 +10,7 @@ SETTLE = 0.015
 PAUSE = 0.002
 """Between the slices of a long frame. A key takes several turns of the loop to show."""
 SLICE = 0.003
-LONGEST_SLICE = 0.024
+LONGEST_SLICE = 0.016
 
 
 class Pacer:

@@ -28,6 +28,7 @@ from axtui.ui.transcript.selection import Point, Selection
 from axtui.ui.transcript.viewport import Viewport
 
 WHEEL_ROWS = 3
+CLOCK_SECONDS = 0.5
 MOST_CODE_BLOCKS = 100
 
 
@@ -134,19 +135,23 @@ class Transcript(LineView):
 
     def search(self, text: str) -> int:
         """Highlights `text`, goes to its newest match, and returns how many the whole session has."""
+        if self._search:
+            self._search.refold()
         self._search = Search(text, self._text_layout) if text else None
         self.search_next(-1)
         return self._search.total if self._search else 0
 
     def search_next(self, direction: int) -> int:
         """Returns the number of the match that it went to, counted from the oldest, or 0 if there is none."""
-        if self._search and (match := self._search.step(direction)):
-            self._move(partial(self._viewport.reveal, match.place))
+        if self._search and (place := self._search.step(direction)):
+            self._move(partial(self._viewport.reveal, place))
         self._paint_soon()
         return self._search.number if self._search else 0
 
     def end_search(self) -> None:
-        self.search("")
+        """The view stays on the current match."""
+        self._search = None
+        self._paint_soon()
 
     def last_answer(self) -> str | None:
         """The Markdown of the newest message in which the model said anything."""
@@ -248,15 +253,13 @@ class Transcript(LineView):
         self._laid_out_for, self._viewport.height = size, size.height
         layout.restyle(max(1, size.width - 1), layout.palette)
         if layout.conversation.tick():
-            self._pacer.after(1)
+            self._pacer.after(CLOCK_SECONDS)
         with layout.until(deadline):
             self._make_moves()
             self._shown = self._viewport.visible()
         if not self._shown:
             return self._welcome
-        rows = [line.row for _, line in self._shown]
-        if self._search:
-            rows = [self._search.highlight(place, line, layout.palette) for place, line in self._shown]
+        rows = self._search.highlight(self._shown) if self._search else [line.row for _, line in self._shown]
         if self._picked:
             style = layout.palette.selection
             rows = [self._picked.highlight(*placed, row, style) for placed, row in zip(self._shown, rows, strict=True)]
