@@ -14,7 +14,6 @@ Quirk = Literal[
     "empty_stream_is_overflow",
     "max_completion_tokens",
     "no_encrypted_reasoning",
-    "no_images",
     "no_reasoning_replay",
     "no_reasoning_summary",
     "no_stream_options",

@@ -55,7 +55,8 @@ class HttpProvider:
                 if any(block.chunks or block.kind == "tool_call" for block in reply.blocks):
                     raise explain(failure, self._endpoint) from None
                 reply.blocks.clear()
-                if self._wire.adapt(failure, request):
+                if self._wire.adapt(failure):
+                    reply.on_retry(summary(failure, self._endpoint), 0)
                     continue
                 if (delay := self._delay(failure, retried)) is None:
                     raise explain(failure, self._endpoint) from None

@@ -81,11 +81,9 @@ class Decoder(ABC):
             lines = b"".join([*self._line, data[:end]]).splitlines()
             self._line.clear()
             try:
-                for line in lines:
-                    if line and not self.ended:
-                        self._on_line(line)
-            finally:
-                self.flush()
+                self._on_lines(lines)
+            except (AttributeError, LookupError, TypeError) as error:
+                raise Failure(f"an event has the wrong shape: {error!r}", kind="wrong_api") from error
         self._line.append(data[end:])
         return self.ended
 
@@ -100,6 +98,14 @@ class Decoder(ABC):
             raise Failure("the stream ended before the answer did", kind="truncated")
         calls = any(block.kind == "tool_call" and block.finished for block in self.reply.blocks)
         self.reply.stop = "tool_calls" if calls and self.stop == "stop" else self.stop
+
+    def _on_lines(self, lines: list[bytes]) -> None:
+        try:
+            for line in lines:
+                if line and not self.ended:
+                    self._on_line(line)
+        finally:
+            self.flush()
 
     def _on_line(self, line: bytes) -> None:
         field, _, value = line.partition(b":")
@@ -117,10 +123,7 @@ class Decoder(ABC):
             self._data, self._stray = b"", None
             if event.get("type") not in ("ping", "keepalive"):
                 self.last_event = time.monotonic()
-            try:
-                self.on_event(event)
-            except (AttributeError, LookupError, TypeError) as error:
-                raise Failure(f"an event has the wrong shape: {error!r}", kind="wrong_api") from error
+            self.on_event(event)
 
     def _odd_data(self, value: bytes) -> object:
         if value.strip() == b"[DONE]" and not self._data:

@@ -30,7 +30,7 @@ async def describe(connection: Connection) -> ModelInfo:
     levels = _first(list, own.efforts, [] if reasoning is False else None, _efforts(facts))
     if levels is None and family is not None:
         levels = list(family)
-    if own.efforts is None and not levels and (own.reasoning or _takes(facts, "reasoning")):
+    if levels is None and (own.reasoning or _takes(facts, "reasoning")):
         levels = ["low", "medium", "high"]
     prices = own.prices or _prices(facts)
     return ModelInfo(

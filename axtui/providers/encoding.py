@@ -19,10 +19,11 @@ Json = dict[str, Any]
 
 _encode = msgspec.json.Encoder().encode
 
-_NO_IMAGES = (
+_REFUSED_IMAGE = (
     r"(not support|unsupported|n't support|not accept|no endpoints found that support).{0,40}(image|vision|multimodal)"
     r"|(image|vision).{0,40}(not supported|only supported|not enabled)|not a multimodal model"
     r"|unknown variant .image_url|content must be a string|output of tool call should be"
+    r"|image.{0,30}(exceeds?|too large|does not match)|(invalid|could not process).{0,10}image"
 )
 _STALE_REASONING = (
     r"invalid.{0,12}signature|signature.{0,20}(invalid|not valid)|corrupted thought signature"
@@ -72,9 +73,8 @@ class Wire(ABC):
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
         self.quirks: set[Quirk] = set(endpoint.preset.quirks)
-        if endpoint.settings.images is False:
-            self.quirks.add("no_images")
-        self._stale: set[str] = set()
+        self._refused: set[str] = set()
+        """The ids of images and signed parts that the server has refused, and would at every later step."""
         self._preamble: tuple[str, list[ToolSpec]] | None = None
         self._opening = b""
         self._seed = ""
@@ -129,7 +129,7 @@ class Wire(ABC):
     def replay(self, part: Said) -> Json:
         """What this model asked to see again with the part. Empty for another model's."""
         replay = part.replay or {}
-        return replay if replay.get("by") == self.endpoint.author and part.id not in self._stale else {}
+        return replay if replay.get("by") == self.endpoint.author and part.id not in self._refused else {}
 
     def signed_replay(self, part: Said, before: str) -> Json:
         """`replay`, unless the part's signature covers a conversation that has since changed."""
@@ -148,20 +148,25 @@ class Wire(ABC):
         self.history.forget()
         return True
 
-    def adapt(self, failure: Failure, request: Request) -> bool:
+    def adapt(self, failure: Failure) -> bool:
         """Learn from a refusal how this server wants its requests, and say whether there was anything to learn."""
         if failure.kind != "refused" or failure.status in (401, 429) or failure.overflow:
             return False
-        remedies: dict[Quirk, str] = {**self.remedies, "no_images": _NO_IMAGES}
-        if any(failure.says(words) and self.learn(quirk) for quirk, words in remedies.items()):
+        if any(failure.says(words) and self.learn(quirk) for quirk, words in self.remedies.items()):
             return True
-        if not failure.says(_STALE_REASONING):
+        exchanges = [encoded.exchange for encoded in self.history.encoded]
+        refused = set()
+        if failure.says(_STALE_REASONING):
+            refused |= {part.id for exchange in exchanges for part in exchange.said if self.replay(part)}
+        if failure.says(_REFUSED_IMAGE):
+            refused |= {image.id for exchange in exchanges for image in exchange.images}
+        if refused <= self._refused:
             return False
-        parts = (part for message in request.messages for part in message.parts)
-        stale = {part.id for part in parts if isinstance(part, Said) and self.replay(part)}
-        self._stale |= stale
+        self._refused |= refused
         self.history.forget()
-        return bool(stale)
+        return True
 
     def _encode_exchange(self, exchange: Exchange, before: str) -> bytes:
-        return encode(self.items(exchange.without_images() if "no_images" in self.quirks else exchange, before))[1:-1]
+        if self.endpoint.settings.images is False or any(image.id in self._refused for image in exchange.images):
+            exchange = exchange.without_images()
+        return encode(self.items(exchange, before))[1:-1]

@@ -14,7 +14,7 @@ from axtui.config.models import ModelSettings, WireProtocol
 from axtui.config.settings import Settings
 from axtui.providers.base import ProviderError
 from axtui.providers.keys import KEY_VARIABLE, clean_key, keys_file, saved_keys
-from axtui.providers.presets import Preset, clean_url, origin, presets
+from axtui.providers.presets import Preset, clean_url, presets
 
 
 @dataclass(frozen=True)
@@ -97,14 +97,14 @@ def resolve(settings: Settings, key: str | None = None) -> Endpoint:
         preset = known[prefix]
         base_url, variables = clean_url(preset.base_url), [preset.key_variable]
     key, source = (key, "the key you entered") if key else _find_key(base_url, [name for name in variables if name])
-    protocol = (settings.protocol if settings.base_url else None) or preset.protocol
+    protocol = settings.protocol or preset.protocol
     return Endpoint(name, model, base_url, protocol, preset, _for_model(settings, name), clean_key(key, source), source)
 
 
 def _preset_at(base_url: str, known: dict[str, Preset]) -> Preset:
     """The preset that describes this very URL, so that its quirks and key apply however the server was named."""
     for preset in reversed(known.values()):
-        if origin(preset.base_url) == origin(base_url) and base_url in (url := clean_url(preset.base_url), url[:-3]):
+        if preset.base_url.rstrip("/").removesuffix("/v1") == base_url.removesuffix("/v1"):
             return preset
     return Preset("The server", base_url)
 

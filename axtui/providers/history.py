@@ -19,7 +19,7 @@ Input = list[Text | Image]
 
 _GO_ON = "Continue."
 _NO_RESULT = "No result was recorded for this call."
-_NO_IMAGE = "[An image was left out, because this model does not take images.]"
+_NO_IMAGE = "[An image was left out, because this model cannot take it.]"
 
 
 @dataclass
@@ -29,6 +29,11 @@ class Exchange:
     results: list[ToolResult] = field(default_factory=list)
     inputs: list[Input] = field(default_factory=list)
     """One for each user message."""
+
+    @property
+    def images(self) -> list[Image]:
+        groups: list[Sequence[Text | Image]] = [*self.inputs, *(result.images for result in self.results)]
+        return [part for parts in groups for part in parts if isinstance(part, Image)]
 
     def without_images(self) -> "Exchange":
         results = [

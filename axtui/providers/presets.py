@@ -34,7 +34,7 @@ def presets(settings: Settings) -> dict[str, Preset]:
     entries = dict(shipped())
     for name, own in settings.providers.items():
         entry = dict(entries.get(name, {"label": name}))
-        if own.base_url and origin(own.base_url) != origin(entry.get("base_url", "")):
+        if own.base_url and _origin(own.base_url) != _origin(entry.get("base_url", "")):
             # A shipped preset's key goes to another host only if the user names the variable again.
             entry.pop("key_variable", None)
         entry |= {key: value for key, value in vars(own).items() if value is not None}
@@ -44,7 +44,7 @@ def presets(settings: Settings) -> dict[str, Preset]:
     return {name: Preset(**entry) for name, entry in entries.items()}
 
 
-def origin(url: str) -> tuple[str, str]:
+def _origin(url: str) -> tuple[str, str]:
     scheme, _, rest = url.strip().lower().partition("://")
     return scheme, rest.partition("/")[0]
 

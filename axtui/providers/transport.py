@@ -7,19 +7,18 @@ import asyncio
 import contextlib
 import os
 import ssl
-import time
+import sys
 import urllib.request
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from typing import Any
 
-import httpcore
 import httpx
 import msgspec
 
 from axtui import __version__
+from axtui.providers.direct import DirectTransport
 from axtui.providers.endpoint import Endpoint
 from axtui.providers.failures import Failure, from_body
-from axtui.providers.sockets import Socket, Sockets
 
 FRAME = 0.045
 PACE_AFTER = 0.25
@@ -32,51 +31,12 @@ LOOKUP_TIMEOUT = 15.0
 ERROR_BYTES = 64_000
 
 
-class _Body(httpx.AsyncByteStream):
-    def __init__(self, response: httpcore.Response) -> None:
-        self._response = response
-
-    def __aiter__(self) -> AsyncIterator[bytes]:
-        return self._response.aiter_stream()
-
-    async def aclose(self) -> None:
-        await self._response.aclose()
-
-
-class _Transport(httpx.AsyncBaseTransport):
-    """httpx's own transport cannot be given other sockets."""
-
-    def __init__(self, secure: bool, proxy: httpx.Proxy | None) -> None:
-        through = None
-        if proxy:
-            context = _certificates() if proxy.url.scheme == "https" else None
-            through = httpcore.Proxy(str(proxy.url), auth=proxy.raw_auth, ssl_context=context)
-        self._pool = httpcore.AsyncConnectionPool(
-            _certificates() if secure else None, proxy=through, keepalive_expiry=90, network_backend=Sockets()
-        )
-
-    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        url = request.url
-        response = await self._pool.handle_async_request(
-            httpcore.Request(
-                request.method,
-                httpcore.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path),
-                headers=request.headers.raw,
-                content=request.content,
-                extensions=request.extensions,
-            )
-        )
-        return httpx.Response(
-            response.status, headers=response.headers, stream=_Body(response), extensions=dict(response.extensions)
-        )
-
-    async def aclose(self) -> None:
-        await self._pool.aclose()
-
-
 def _certificates() -> ssl.SSLContext:
-    if os.environ.get("SSL_CERT_FILE") or os.environ.get("SSL_CERT_DIR"):
-        return httpx.create_ssl_context()
+    """The system's, or those that SSL_CERT_FILE or SSL_CERT_DIR names."""
+    named = os.environ.get("SSL_CERT_FILE") or os.environ.get("SSL_CERT_DIR")
+    # On Linux, truststore reads the same file as OpenSSL does, but again for every connection.
+    if named or (sys.platform == "linux" and ssl.get_default_verify_paths().cafile):
+        return ssl.create_default_context()
     import truststore
 
     return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
@@ -99,6 +59,7 @@ class Connection:
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
         self._client: httpx.AsyncClient | None = None
+        self._opening = asyncio.Lock()
         self._proxied = False
 
     async def get(self, url: str) -> Any:
@@ -134,20 +95,27 @@ class Connection:
         if client:
             await client.aclose()
 
-    def _open(self) -> httpx.AsyncClient:
+    async def _open(self) -> httpx.AsyncClient:
         url = httpx.URL(self.endpoint.base_url)
         proxy = _proxy(self.endpoint, url)
         self._proxied = proxy is not None
-        try:
-            transport = _Transport(url.scheme == "https", proxy)
-        except OSError as error:
-            raise Failure(f"cannot read SSL_CERT_FILE: {error.strerror}", kind="certificate") from None
+        transport: httpx.AsyncBaseTransport
+        if proxy:
+            tls = await asyncio.to_thread(_certificates)
+            proxy.ssl_context = tls if proxy.url.scheme == "https" else None
+            try:
+                transport = httpx.AsyncHTTPTransport(verify=tls, proxy=proxy)
+            except ImportError:
+                raise Failure("a SOCKS proxy needs the socksio package", kind="proxy") from None
+        else:
+            transport = DirectTransport(await asyncio.to_thread(_certificates) if url.scheme == "https" else None)
         headers = {"user-agent": f"axtui/{__version__}", "content-type": "application/json"}
         return httpx.AsyncClient(transport=transport, headers=headers | self.endpoint.headers, trust_env=False)
 
     @contextlib.asynccontextmanager
     async def _send(self, url: str, body: bytes | None, timeout: float) -> AsyncIterator[httpx.Response]:
-        client = self._client = self._client or self._open()
+        async with self._opening:
+            client = self._client = self._client or await self._open()
         limits = httpx.Timeout(timeout, connect=CONNECT_TIMEOUT)
         # A compressing gateway would hold tokens back.
         method, headers = ("GET", {}) if body is None else ("POST", {"accept-encoding": "identity"})
@@ -167,57 +135,44 @@ class Connection:
     def _failures(self, timeout: float) -> Iterator[None]:
         try:
             yield
-        except (httpcore.ConnectError, httpcore.ConnectTimeout) as error:
-            raise self._unreachable(error.args[0]) from None
-        except httpcore.TimeoutException:
+        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+            raise self._unreachable(error) from None
+        except httpx.TimeoutException:
             raise Failure(f"nothing came for {timeout:g} s", kind="stalled") from None
-        except httpcore.ProxyError as error:
+        except httpx.ProxyError as error:
             raise Failure(f"the proxy answered {error}", kind="proxy") from None
-        except (httpcore.NetworkError, httpcore.RemoteProtocolError, httpx.DecodingError):
+        except (httpx.NetworkError, httpx.RemoteProtocolError, httpx.DecodingError):
             raise Failure("the connection was lost", kind="truncated") from None
-        except (httpcore.LocalProtocolError, httpx.InvalidURL, UnicodeError):
+        except (httpx.LocalProtocolError, httpx.InvalidURL, UnicodeError):
             raise Failure("the URL or a header has a character that HTTP forbids", kind="wrong_api") from None
 
-    def _unreachable(self, cause: object) -> Failure:
+    def _unreachable(self, error: Exception) -> Failure:
+        cause: BaseException | None = error
+        while cause and not isinstance(cause, OSError):
+            cause = cause.__cause__ or cause.__context__
         if isinstance(cause, ssl.SSLCertVerificationError):
             return Failure(f"its certificate is not trusted: {cause.verify_message}", kind="certificate")
         if isinstance(cause, ssl.SSLError) and cause.reason in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE"):
             return Failure("it does not speak TLS, so try http://", kind="wrong_api")
-        reason = "connection refused" if isinstance(cause, ConnectionRefusedError) else str(cause)
+        reason = "connection refused" if isinstance(cause, ConnectionRefusedError) else str(error) or "timed out"
         if self._proxied:
             return Failure(f"through the proxy: {reason}", kind="proxy")
-        return Failure(reason or "the connection was closed", kind="unreachable")
+        return Failure(reason, kind="unreachable")
 
 
 async def _read_paced(response: httpx.Response, feed: Callable[[bytes], bool]) -> None:
-    socket: Socket = response.extensions["network_stream"]
-    chunks: list[bytes] = []
-    began = last_read = time.monotonic()
-
-    def hand_on() -> bool:
-        data = b"".join(chunks)
-        chunks.clear()
-        return feed(data)
-
-    async def before_read() -> None:
-        nonlocal last_read
-        size = sum(map(len, chunks))
-        if hand_on():
-            socket.before_read = None
-            deadline.reschedule(asyncio.get_running_loop().time() + LINGER)
-        elif size >= BACKLOG_BYTES:
-            await asyncio.sleep(0)  # A buffered read does not yield, and keys must get their turn.
-        elif size and (now := time.monotonic()) - began > PACE_AFTER and now < last_read + FRAME:
-            await socket.rest(last_read + FRAME - now)
-        last_read = time.monotonic()
-
-    socket.before_read = before_read
-    try:
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(None) as deadline:
-                async for chunk in response.aiter_bytes():
-                    chunks.append(chunk)
-    finally:
-        if socket.before_read is before_read:
-            socket.before_read = None
-    hand_on()
+    rest = response.extensions.get("rest")
+    loop = asyncio.get_running_loop()
+    began = loop.time()
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(None) as linger:
+            async for data in response.aiter_bytes():
+                read_at = loop.time()
+                if linger.when() is not None:
+                    continue
+                if feed(data):
+                    linger.reschedule(loop.time() + LINGER)
+                elif len(data) >= BACKLOG_BYTES:
+                    await asyncio.sleep(0)  # A buffered read does not yield, and keys must get their turn.
+                elif rest and read_at - began > PACE_AFTER:
+                    await rest(read_at + FRAME - loop.time())

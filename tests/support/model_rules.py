@@ -121,6 +121,7 @@ def anthropic(request):
     every = list(body.get("system", []))
     for position, message in enumerate(messages):
         blocks = message["content"]
+        blocks = [{"type": "text", "text": blocks}] if isinstance(blocks, str) else blocks
         every += blocks
         if not blocks or blocks[-1]["type"] in ("thinking", "redacted_thinking"):
             yield "a message is empty or ends in thinking"

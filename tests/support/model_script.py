@@ -72,5 +72,5 @@ class Fail:
 class Raw:
     """A 200 answer of exactly these chunks of bytes, with any `Hold` or `Drop` between them."""
 
-    def __init__(self, *chunks, content_type="text/event-stream"):
-        self.chunks, self.content_type = chunks, content_type
+    def __init__(self, *chunks, headers=None):
+        self.chunks, self.headers = chunks, headers or {}

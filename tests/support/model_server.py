@@ -9,6 +9,7 @@ import socket
 import socketserver
 import threading
 from http.server import BaseHTTPRequestHandler
+from urllib.parse import urlsplit
 
 from tests.support import model_rules, model_streams
 from tests.support.model_script import Call, Drop, Fail, Hold, Raw, Say, Think
@@ -171,11 +172,11 @@ class _Handler(BaseHTTPRequestHandler):
         self.model._clients.discard(self.connection)
 
     def do_GET(self):
-        path, headers = self.path.partition("?")[0], self._headers()
+        path, headers = urlsplit(self.path).path, self._headers()
         self.model.fetched.append((path, headers))
         page = self.model._check_key(headers) or self.model.pages.get(path, Fail(404, "Not Found"))
         if isinstance(page, dict | list):
-            page = Raw(json.dumps(page).encode(), content_type="application/json")
+            page = Raw(json.dumps(page).encode(), headers={"content-type": "application/json"})
         self._send(page)
 
     def do_POST(self):
@@ -183,13 +184,14 @@ class _Handler(BaseHTTPRequestHandler):
         raw = self.rfile.read(size)
         if len(raw) < size:
             raise ConnectionAbortedError
-        if self.path not in _PROTOCOLS:
+        path = urlsplit(self.path).path  # As a proxy, it is given the whole URL.
+        if path not in _PROTOCOLS:
             self._send(Fail(404, "Not Found"))
             return
-        request = Recorded(_PROTOCOLS[self.path], raw, self._headers(), self.client_address, self.model.service)
+        request = Recorded(_PROTOCOLS[path], raw, self._headers(), self.client_address, self.model.service)
         step = self.model._answer(request)
         if isinstance(step, Say):
-            self._stream(getattr(model_streams, request.protocol)(step, request), "text/event-stream")
+            self._stream(tuple(getattr(model_streams, request.protocol)(step, request)), {})
         else:
             self._send(step)
 
@@ -200,7 +202,7 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(step, Drop):
             raise ConnectionAbortedError
         if isinstance(step, Raw):
-            self._stream(step.chunks, step.content_type)
+            self._stream(step.chunks, step.headers)
             return
         body = {"error": {"message": step.body}} if isinstance(step.body, str) else step.body
         body = body if isinstance(body, bytes) else json.dumps(body).encode()
@@ -208,18 +210,25 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
     def _head(self, status, headers):
-        self.send_response(status)
+        self.send_response_only(status)
         for name, value in headers.items():
             self.send_header(name, str(value))
         self.end_headers()
 
-    def _stream(self, chunks, content_type):
-        self._head(200, {"content-type": content_type, "transfer-encoding": "chunked"})
-        for chunk in chunks:
+    def _stream(self, chunks, headers):
+        self._head(200, {"content-type": "text/event-stream", "transfer-encoding": "chunked", **headers})
+        for position, chunk in enumerate(chunks):
             if isinstance(chunk, Drop):
                 raise ConnectionAbortedError
             if isinstance(chunk, Hold):
                 chunk.pause(self.connection)
             elif chunk:
-                self.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
+                try:
+                    self.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
+                except OSError:
+                    # A client that hangs up just before a hold has dropped it too.
+                    if hold := next((later for later in chunks[position:] if isinstance(later, Hold)), None):
+                        hold.reached.set()
+                        hold.dropped.set()
+                    raise
         self.wfile.write(b"0\r\n\r\n")

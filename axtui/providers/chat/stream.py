@@ -113,17 +113,18 @@ class ChatDecoder(Decoder):
 
     def _on_call(self, delta: Event) -> None:
         function = delta.get("function") or {}
-        name, text = function.get("name") or "", function.get("arguments")
+        name, text = function.get("name") or "", function.get("arguments") or ""
+        text = text if isinstance(text, str) else encode(text).decode()
         call = self._find_call(delta.get("id"), delta.get("index"))
         # Some servers give parallel calls one id and one index, or neither.
-        if call is None or (name and text and is_object(self.text_of(call.block))):
+        if call is None or (name and text.startswith("{") and is_object(self.text_of(call.block))):
             self._end_prose()
             if self._calls and is_object(self.text_of(previous := self._calls[-1].block)):
                 previous.finished = bool(previous.name)
             call = _Call(self.open("tool_call", name), delta.get("id"), delta.get("index"))
             self._calls.append(call)
         call.block.name = call.block.name or name
-        self.write(call.block, encode(text).decode() if isinstance(text, dict) else text)
+        self.write(call.block, text)
         if extra := delta.get("extra_content"):
             self.keep(call.block, extra_content=extra)
 

@@ -66,7 +66,8 @@ class ResponsesDecoder(Decoder):
             self.keep(block, **{key: item[key] for key in ("id", "phase") if item.get(key)})
         block.name = block.name or item.get("name") or ""
         block.finished = kind != "tool_call" or is_object(self.text_of(block))
-        if not block.finished:
+        # llama.cpp, which gives no output_index, reports a response that hit the limit as completed.
+        if not block.finished and "output_index" in event:
             self._unsure.append(block)
 
     def _on_end(self, name: str, response: Event) -> None:
