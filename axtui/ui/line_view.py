@@ -26,7 +26,7 @@ class _Painter:
         # Keyed by identity, since hashing a Style runs Python code. Each value keeps its key's object alive.
         self._styles: dict[int, tuple[Style | None, Style | None, str]] = {}
         self._strips: dict[int, tuple[Row, Strip]] = {}
-        self._sequences: dict[int, tuple[Row, str]] = {}
+        self._sequences: dict[int, tuple[Row, str, int]] = {}
 
     def keep_only(self, rows: Sequence[Row]) -> None:
         wanted = set(map(id, rows))
@@ -36,22 +36,32 @@ class _Painter:
 
     def strip(self, row: Row) -> Strip:
         if id(row) not in self._strips:
-            segments = [Segment(text, self._style(style)[1]) for text, style, _ in self._padded(row)]
+            shown, used = self._fitted(row)
+            padded = [*shown, Segment(" " * (self.key[0] - used))]
+            segments = [Segment(text, self._style(style)[1]) for text, style, _ in padded]
             self._strips[id(row)] = row, Strip(segments, self.key[0])
         return self._strips[id(row)][1]
 
-    def sequence(self, row: Row) -> str:
-        if id(row) not in self._sequences:
-            self._sequences[id(row)] = row, "".join([self._style(s)[2] + text for text, s, _ in self._padded(row)])
-        return self._sequences[id(row)][1]
+    def sequence(self, row: Row, over: Row | None) -> str:
+        """Writes `row`, and blanks what is left of the row that was there, or of the whole width."""
+        _, sequence, used = self._encoded(row)
+        spare = (self.key[0] if over is None else self._encoded(over)[2]) - used
+        return sequence + self._style(None)[2] + " " * spare if spare > 0 else sequence
 
-    def _padded(self, row: Row) -> Row:
-        width = self.key[0]
-        spare = width - row_cells(row)
-        if spare < 0:
-            row = fit(row, width)
-            spare = width - row_cells(row)
-        return [*row, Segment(" " * spare)] if spare > 0 else row
+    def _encoded(self, row: Row) -> tuple[Row, str, int]:
+        known = self._sequences.get(id(row))
+        if known is None:
+            shown, used = self._fitted(row)
+            sequence = "".join([self._style(style)[2] + text for text, style, _ in shown])
+            known = self._sequences[id(row)] = row, sequence, used
+        return known
+
+    def _fitted(self, row: Row) -> tuple[Row, int]:
+        used = row_cells(row)
+        if used > self.key[0]:
+            row = fit(row, self.key[0])
+            used = row_cells(row)
+        return row, used
 
     def _style(self, style: Style | None) -> tuple[Style | None, Style | None, str]:
         known = self._styles.get(id(style))
@@ -99,14 +109,18 @@ class LineView(Widget, can_focus=False):
         # Nothing needs compositing, so skip the messages, the frame timer and the cutting of strips.
         sequence = self._painter_for(region.width).sequence
         x, top = region.x + 1, region.y + 1
-        frame = [f"\x1b[{top + y};{x}H{sequence(_row_at(rows, y))}" for y in changed if y < region.height]
+        frame = [
+            f"\x1b[{top + y};{x}H{sequence(_row_at(rows, y), None if restyled else _row_at(before, y))}"
+            for y in changed
+            if y < region.height
+        ]
         textual_private.write_frame(self, "".join(frame) + "\x1b[0m")
 
     def set_rows(self, rows: Sequence[Row], base: Style) -> None:
         """`show` without the repaint, for when Textual is about to paint the whole widget."""
-        self._rows, self._base = list(rows), base
         if self._painter:
-            self._painter.keep_only([*self._rows, _BLANK])
+            self._painter.keep_only([*self._rows, *rows, _BLANK])
+        self._rows, self._base = list(rows), base
 
     def render_lines(self, crop: Region) -> list[Strip]:
         width = self.outer_size.width

@@ -87,6 +87,7 @@ class Palette:
         self.error = Style(color=theme.error)
         self.bold = Style(bold=True)
         self.base = self.background + self.text
+        self.prompt = self.text if theme.surface != theme.background else self.text + self.bold
 
         self.added = _fill(theme.added, self.success)
         self.removed = _fill(theme.removed, self.error)
@@ -116,7 +117,6 @@ def apply_theme(app: "App[Any]", theme: Theme) -> None:
         "surface": css["surface"],
         "border": css["border"],
         "border-blurred": css["border"],
-        "text": css["text"],
         "text-muted": css["muted"],
         "ansi-background": css["background"],
         "ansi-foreground": css["text"],

@@ -125,7 +125,7 @@ class Gap(Block, frozen=True):
     margin: str = ""
 
     def lines(self, width: int, palette: Palette) -> list[Line]:
-        return [Line(fit([Segment(self.margin, palette.border)], width))]
+        return [Line(fit([Segment(self.margin, palette.muted)], width))]
 
 
 GAP = Gap("")

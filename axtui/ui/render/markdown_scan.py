@@ -231,7 +231,7 @@ class Scanner:
         return True
 
     def _add_code(self, line: str, language: str) -> None:
-        """A line is lexed alone when it arrives, and once more with its neighbours when its run is complete."""
+        """A line is lexed alone when it arrives, and if need be again with its neighbours when its run is full."""
         before, self._opener = self._opener, syntax.left_open(language, self._opener, line)
         context = syntax.in_context([line], before, self._opener) if language else ""
         self._code += (Code(line, self._margin(), language, context, 1),)
@@ -239,7 +239,7 @@ class Scanner:
             self._end_code_run()
 
     def _end_code_run(self) -> None:
-        if self._code and self._code[0].language:
+        if self._code and self._code[0].language not in syntax.LEXED_BY_LINE:
             context = syntax.in_context([code.text for code in self._code], self._run_opener, self._opener)
             self.done += (Code(c.text, c.margin, c.language, context, n) for n, c in enumerate(self._code, 1))
         else:

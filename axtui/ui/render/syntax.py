@@ -51,6 +51,9 @@ _OPENERS = {
     for name in names.split()
 }
 
+LEXED_BY_LINE = frozenset({"", "python", "python3", "py", "javascript", "js", "typescript", "ts", "go", "java"})
+"""In these, `left_open` is all that a line needs to know of those before it."""
+
 _loading = threading.Lock()
 
 

@@ -65,7 +65,7 @@ class _Said(Entry):
 
 
 def user_words(text: str, glyph: str) -> Iterator[Block]:
-    return plain(text or " ", "text", sign(glyph, "accent"), INDENT, "surface")
+    return plain(text or " ", "prompt", sign(glyph, "accent"), INDENT, "surface")
 
 
 def _label(text: str, role: Role) -> Iterator[Block]:

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 
-FRAME = 1 / 24
+FRAME = 1 / 22
 SETTLE = 0.015
 """From an event to its frame, so that a model request that follows the event goes out first."""
 PAUSE = 0.002

@@ -45,8 +45,8 @@ class Search:
     def refold(self) -> None:
         """Undoes the unfolding that showed the current match."""
         if self._opened:
-            entry, entry.unfolded = self._opened
-            self._opened = None
+            entry, before = self._opened
+            entry.unfolded, self._opened = before, None
 
     def highlight(self, shown: list[Placed]) -> list[Row]:
         palette, current = self._layout.palette, self._current

@@ -122,6 +122,10 @@ def test_a_string_keeps_its_colour_over_many_lines(finished, palette):
     assert style_of("while", drawn).color == palette.keyword.color
 
 
+def test_a_finished_block_is_lexed_with_its_neighbours(palette):
+    assert style_of("done", rendered('```sh\necho "one\ndone"\n```', palette)).color == palette.string.color
+
+
 @pytest.mark.parametrize("width", [8, 20, 50, 200])
 def test_no_row_is_wider_than_the_screen(width, palette):
     assert max(map(row_cells, rendered(SAMPLE + "~~~\n" + "> - " * 40 + "deep", palette, width))) <= width

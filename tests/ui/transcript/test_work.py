@@ -12,7 +12,7 @@ from axtui.ui.render.outline import STEP
 from axtui.ui.theme import Palette, load_theme
 from axtui.ui.transcript import layout
 from axtui.ui.transcript.conversation import Conversation
-from tests.ui.transcript.stage import KEYS, Pages, assistant, call, chat, lines, tool, transcript_of
+from tests.ui.transcript.stage import KEYS, Pages, assistant, call, chat, lines, screen, tool, transcript_of
 
 HEIGHT = 12
 
@@ -61,6 +61,14 @@ async def test_only_a_running_call_keeps_a_timer():
             view.apply(events.CallChanged(run, state))
             view.flush()
             assert view._pacer.idle == idle
+
+
+async def test_the_terminal_ends_up_showing_the_rows():
+    async with transcript_of(chat(9)) as (view, pilot):
+        await pilot.pause()
+        for token in "A long line of **words** to wrap, " * 3, "\n- a\n```py\nx = 1", "\n```\n|a|\n|-|\n|bb|\n":
+            view.apply(events.Streamed("m", "p", "text", token))
+            assert screen(view) == [row.rstrip() for row in pilot.app.terminal().display]
 
 
 def huge(kind):
