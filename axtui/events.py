@@ -46,6 +46,10 @@ class MessageAdded(Event):
     message: Message
 
 
+class HistoryRewritten(Event):
+    """Messages were taken back or restored, so a reader starts over from the store."""
+
+
 class StepStarted(Event):
     message_id: str
 

@@ -12,8 +12,8 @@ from axtui.ids import new_call_id, new_id, now_ms
 Role = Literal["user", "assistant", "tool", "note"]
 """A `note` is for the user alone; no model ever sees it."""
 
-Origin = Literal["typed", "correction", "shell", "synthetic"]
-"""Where a user message came from. `synthetic` is axtui's own voice."""
+Origin = Literal["typed", "correction", "shell", "synthetic", "summary"]
+"""Where a user message came from. `synthetic` is axtui's own voice, and a `summary` ends a compaction."""
 
 Stop = Literal["stop", "tool_calls", "length", "refusal", "cut", "interrupted", "error"]
 """Why an assistant message ended. `cut` is by a correction."""
@@ -112,6 +112,10 @@ class Message(Struct, omit_defaults=True):
     usage: Usage | None = None
     stop: Stop | None = None
     level: Level = "info"
+    keeps_from: str | None = None
+    """For a summary: the first earlier message that the model still sees after it."""
+    forked: bool = False
+    """A copy of another session's message."""
 
     @property
     def text(self) -> str:

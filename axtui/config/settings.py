@@ -4,13 +4,16 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from axtui.config.datafile import Strict
-from axtui.config.models import ModelSettings, ProviderSettings
+from axtui.config.extensions import HookSettings, Isolation, McpServer
+from axtui.config.models import Effort, ModelSettings, ProviderSettings, WireProtocol
+from axtui.config.verify import VerifySettings
 
 PermissionMode = Literal["plan", "ask", "accept-edits", "full"]
 """From strictest to loosest."""
 
-WireProtocol = Literal["chat", "responses", "anthropic"]
-Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
+ToolProfile = Literal["core", "coding", "full"]
+
+__all__ = ["Effort", "WireProtocol"]
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,14 @@ class SteeringSettings(Strict):
 
 
 @dataclass(frozen=True)
+class Experiments(Strict):
+    context_recovery: bool = False
+    tail_reminders: bool = False
+    mcp_tool_discovery: bool = False
+    read_only_recipes: bool = False
+
+
+@dataclass(frozen=True)
 class Settings(Strict):
     model: str | None = None
     base_url: str | None = None
@@ -33,9 +44,17 @@ class Settings(Strict):
     effort: Effort | None = None
     providers: dict[str, ProviderSettings] = field(default_factory=dict)
     models: dict[str, ModelSettings] = field(default_factory=dict)
+    tool_profile: ToolProfile = "full"
+    super_long: bool = False
+    experimental: Experiments = field(default_factory=Experiments)
     permission_mode: PermissionMode = "ask"
     permissions: PermissionRules = field(default_factory=PermissionRules)
     steering: SteeringSettings = field(default_factory=SteeringSettings)
+    isolation: Isolation = "none"
+    isolation_network: bool = False
+    verify: VerifySettings = field(default_factory=VerifySettings)
+    mcp: dict[str, McpServer] = field(default_factory=dict)
+    hooks: HookSettings = field(default_factory=HookSettings)
     theme: str = "dark"
     keymap: str = "default"
     keybinds: dict[str, str | list[str] | None] = field(default_factory=dict)

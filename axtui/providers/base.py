@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
-from axtui.config.settings import Effort
+from axtui.config.settings import Effort, WireProtocol
 from axtui.errors import AxtuiError
 from axtui.ids import new_id
 from axtui.messages import Message, Part, Reasoning, Stop, Text, ToolCall, Usage
@@ -90,6 +90,7 @@ class Reply:
 class Provider(Protocol):
     name: str
     """The model as the user named it. Stored as `Message.model`."""
+    protocol: WireProtocol
 
     async def stream(self, request: Request, reply: Reply) -> None:
         """Return with `reply.stop` set, or raise `ProviderError`. Cancelling ends the stream at once."""

@@ -29,6 +29,7 @@ KEEP_ALIVE_PATIENCE = 4
 class HttpProvider:
     def __init__(self, endpoint: Endpoint) -> None:
         self.name = endpoint.name
+        self.protocol = endpoint.protocol
         self._endpoint = endpoint
         self._answered = False
         self._description: asyncio.Task[ModelInfo] | None = None

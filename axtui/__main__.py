@@ -1,0 +1,5 @@
+import sys
+
+from axtui.cli import main
+
+sys.exit(main())

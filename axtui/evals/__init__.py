@@ -1,0 +1,1 @@
+"""Paired evaluations, which drive the command line from outside."""

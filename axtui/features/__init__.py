@@ -1,0 +1,1 @@
+"""Optional behaviour of a session, each part a `runtime.features.Feature`."""

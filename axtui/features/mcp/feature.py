@@ -1,0 +1,5 @@
+from axtui.runtime.features import Feature
+
+
+class Mcp(Feature):
+    pass

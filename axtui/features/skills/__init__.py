@@ -1,0 +1,1 @@
+"""Skills, Markdown commands and nested instructions."""

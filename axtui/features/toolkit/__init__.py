@@ -1,0 +1,1 @@
+"""Tools that need their session: batch, recipes, subagents, the checklist and questions."""

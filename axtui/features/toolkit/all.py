@@ -1,0 +1,3 @@
+from axtui.runtime.features import Feature
+
+FEATURES: tuple[type[Feature], ...] = ()

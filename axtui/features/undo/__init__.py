@@ -1,0 +1,1 @@
+"""/undo, /redo and /diff."""

@@ -1,0 +1,1 @@
+"""Checks, contracts and the verdict, inside a session."""

@@ -1,0 +1,24 @@
+"""One thing that a user can do, by key, by slash command or both."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from axtui.ui.app import AxtuiApp
+
+Context = Literal["global", "composer", "editor", "dialog", "list", "queue", "approval"]
+"""Where a key works. Several contexts are active at once."""
+
+
+@dataclass(frozen=True)
+class Action:
+    id: str
+    context: Context
+    summary: str
+    run: Callable[["AxtuiApp", str], object] | None = None
+    """Takes a slash command's argument, and may be async. Without it, the open dialog handles the action."""
+    slash: str = ""
+    usage: str = ""
+    waits_its_turn: bool = False
+    """As a slash command on a busy session, it goes into the queue."""

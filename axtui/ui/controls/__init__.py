@@ -1,0 +1,1 @@
+"""What keys and slash commands do. Each module lists its own `ACTIONS`."""

@@ -1,0 +1,3 @@
+from axtui.ui.action import Action
+
+ACTIONS: list[Action] = []

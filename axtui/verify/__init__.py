@@ -1,0 +1,1 @@
+"""Whether work is done, computed from evidence."""
