@@ -11,20 +11,21 @@ import sys
 from contextlib import suppress
 from typing import Any, ClassVar
 
-from textual import _xterm_parser, constants, events
+from textual import constants, events
 from textual.app import App
 from textual.drivers.linux_driver import LinuxDriver
 from textual.message import Message
 
+from axtui.ui.textual_private import KeyParser
+
 _PASTE_START, _PASTE_END = "\x1b[200~", "\x1b[201~"
-_MODIFY_OTHER_KEYS = re.compile(r"\x1b\[27;(\d+);(\d+)~")
+_PIECE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1bO.|\x1b[!-\x7f\r]?|[^\x1b]+")
+_MODIFY_OTHER_KEYS = re.compile(r"\x1b\[27;(?P<modifiers>\d+);(?P<code>\d+)~")
+_PLAIN_KITTY_KEY = re.compile(r"\x1b\[(?P<code>\d+)(?:;(?P<modifiers>1))?u")
 _ALT_CONTROL = {"\x1b\r": "\x1b[13;3u", "\x1b\x7f": "\x1b[127;3u"}
 _UNFINISHED_SEQUENCE = re.compile(r"\x1b(\[[\d;:<?$]*|O)?\Z")
 # How long the rest of a sequence may lag. A lone Esc waits only Textual's ESCDELAY.
 _SEQUENCE_WAIT = 0.5
-
-# An input method commits a whole phrase as one sequence, which passes Textual's limit of 32 characters.
-_xterm_parser._MAX_SEQUENCE_SEARCH_THRESHOLD = 4096
 
 
 class InputDecoder:
@@ -32,7 +33,7 @@ class InputDecoder:
 
     def __init__(self) -> None:
         self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
-        self._parser = _xterm_parser.XTermParser()
+        self._parser = KeyParser()
         self._paste: list[str] | None = None
         self._held = ""
 
@@ -66,54 +67,48 @@ class InputDecoder:
         return self._keys(held)
 
     def _keys(self, text: str) -> list[Message]:
-        found: list[Message] = []
-        for sequence, standard in _ALT_CONTROL.items():
-            text = text.replace(sequence, standard)
-        # One sequence at a time, each followed by a timeout: the parser would take Esc Esc for a caret,
-        # and swallow the text after a sequence that it does not know.
-        pieces = re.findall(
-            r"\x1b\[[0-?]*[ -/]*[@-~]|\x1bO.|\x1b[!-~]?|[^\x1b]+", _MODIFY_OTHER_KEYS.sub(_as_kitty, text)
-        )
-        for piece in pieces:
-            found += self._parser.feed(piece)
-            if self._parser._timeout_time is not None:
-                self._parser._timeout_time = 0
-                timed_out = list(self._parser.tick())
-                found += timed_out if len(piece) < 3 else ()
-        return found
+        return [event for piece in _PIECE.findall(text) for event in self._parser.events(_understandable(piece))]
 
 
-def _as_kitty(match: re.Match[str]) -> str:
-    modifiers, code = match[1], int(match[2])
-    return chr(code) if modifiers == "2" and chr(code).isprintable() else f"\x1b[{code};{modifiers}u"
+def _understandable(piece: str) -> str:
+    """A key in a form that Textual reads rightly."""
+    if match := _MODIFY_OTHER_KEYS.fullmatch(piece) or _PLAIN_KITTY_KEY.fullmatch(piece):
+        code, modifiers = int(match["code"]), match["modifiers"] or "1"
+        is_text = modifiers in ("1", "2") and code <= sys.maxunicode and chr(code).isprintable()
+        return chr(code) if is_text else f"\x1b[{code};{modifiers}u" if piece.endswith("~") else piece
+    return _ALT_CONTROL.get(piece, piece)
 
 
 class TerminalDriver(LinuxDriver):
     shell_attributes: ClassVar[list[Any] | None] = None
     """The terminal's modes as the shell had them, if start-up has changed them already."""
 
-    _timeout: asyncio.TimerHandle | None = None
+    def __init__(self, app: App[Any], **options: Any) -> None:
+        super().__init__(app, **options)
+        self._client = app
+        self._events = asyncio.get_running_loop()
+        self._timeout: asyncio.TimerHandle | None = None
 
     def start_application_mode(self) -> None:
         super().start_application_mode()  # type: ignore[no-untyped-call]
         self.attrs_before = self.shell_attributes or self.attrs_before
         self.write("\x1b[>4;1m")  # modifyOtherKeys, by which tmux and xterm tell shift+enter from enter
         self._decoder = InputDecoder()
-        self._loop.add_reader(self.fileno, self._read)
+        self._events.add_reader(self.fileno, self._read)
 
     def stop_application_mode(self) -> None:
         self.write("\x1b[>4m")
         super().stop_application_mode()
 
     def disable_input(self) -> None:
-        self._loop.remove_reader(self.fileno)
+        self._events.remove_reader(self.fileno)
         super().disable_input()
 
     def run_input_thread(self) -> None:
         """`_read` does this work."""
 
     def send_message(self, message: Message) -> None:
-        self._app.post_message(message)
+        self._client.post_message(message)
 
     def write(self, data: str) -> None:
         # A closed terminal must not keep the client from shutting down in order.
@@ -129,25 +124,13 @@ class TerminalDriver(LinuxDriver):
         if data:
             self._deliver(self._decoder.feed(data))
         else:
-            self._loop.remove_reader(self.fileno)
-            self._app.exit(return_code=129)
+            self._events.remove_reader(self.fileno)
+            self._client.exit(return_code=129)
 
     def _deliver(self, messages: list[Message]) -> None:
         if self._timeout:
             self._timeout.cancel()
         if (patience := self._decoder.patience) is not None:
-            self._timeout = self._loop.call_later(patience, lambda: self._deliver(self._decoder.give_up()))
+            self._timeout = self._events.call_later(patience, lambda: self._deliver(self._decoder.give_up()))
         for message in messages:
             self.process_message(message)
-
-
-def take_crash(app: App[Any]) -> list[Exception]:
-    """Collects an unhandled error, which Textual would print with every local value, keys included."""
-    crashes: list[Exception] = []
-
-    def fatal_error() -> None:
-        crashes.extend(filter(None, [app._exception]))
-        app._close_messages_no_wait()
-
-    app._fatal_error = fatal_error  # type: ignore[method-assign]
-    return crashes

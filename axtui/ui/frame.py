@@ -36,7 +36,7 @@ class Frame:
     def draw(self) -> None:
         app, (width, height) = self._app, self._app.size
         wide = self.sidebar_wanted and width >= SIDEBAR_FROM_COLUMNS
-        self._draw_sidebar(wide, max(34, min(48, width // 4)))
+        self._draw_sidebar(wide, max(36, min(50, width // 4)))
         strip = [] if wide or app.dialog else indented(followups_strip(app, width - 2))
         others = [] if wide or app.dialog else [row for panel in _PANELS for row in panel.strip(app, width - 2)]
         top = [activity_line(app, width - 2, not strip), *self._message_rows(width - 2), *others]

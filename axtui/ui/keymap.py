@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from textual.keys import Keys, key_to_character
+from textual.keys import REPLACED_KEYS, Keys, key_to_character
 
 from axtui.config.datafile import Strict, did_you_mean, load_named
 from axtui.errors import Invalid
@@ -23,8 +23,8 @@ _TYPING: tuple[Context, ...] = ("global", "composer", "editor", "dialog", "list"
 def _by_character(key: str) -> str:
     """Textual says ctrl+right_square_bracket for what users write as ctrl+]."""
     modifiers, plus, name = key.rpartition("+")
-    character = key_to_character(name) if len(name) > 1 and name != "space" else None
-    return modifiers + plus + character if character and character.isprintable() else key
+    character = key_to_character(name) or key_to_character(REPLACED_KEYS.get(name, name)) or ""
+    return modifiers + plus + character if character.strip() and character.isprintable() else key
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,8 @@ async def run_client(session: Session, opening: Opening, shell_attributes: list[
     added = {name: value for name, value in wanted.items() if name not in os.environ}
     os.environ.update(added)
     from axtui.ui.app import AxtuiApp
-    from axtui.ui.driver import TerminalDriver, take_crash
+    from axtui.ui.driver import TerminalDriver
+    from axtui.ui.textual_private import take_crash
 
     for name in added:
         del os.environ[name]

@@ -29,6 +29,7 @@ class PanelView(LineView):
         else:
             self._height = self.styles.height = len(rows)
             self.set_rows(rows, base)
+            self.refresh()
 
     def on_resize(self) -> None:
         self._resized()

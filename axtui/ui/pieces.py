@@ -1,8 +1,10 @@
 """Small things that panels and dialogs are drawn from."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich.segment import Segment
 from rich.style import Style
@@ -18,6 +20,24 @@ class Button(Segment):
 
     action = ""
     argument = ""
+
+
+class Chained(Sequence[Row]):
+    """Several runs of rows as one, without touching a row until it is asked for: a long diff is styled lazily."""
+
+    def __init__(self, runs: Iterable[Sequence[Row]]) -> None:
+        self._runs = list(runs)
+        self._starts = list(accumulate(map(len, self._runs), initial=0))
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return [self[each] for each in range(len(self))[index]]
+        index = range(len(self))[index]
+        run = bisect_right(self._starts, index) - 1
+        return self._runs[run][index - self._starts[run]]
 
 
 def button(text: str, style: Style, action: str, argument: str = "") -> Segment:

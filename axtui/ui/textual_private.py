@@ -6,10 +6,12 @@ from typing import Any
 from rich.color import ColorSystem
 from rich.console import Console
 from rich.style import Style
+from textual import _xterm_parser
 from textual._compositor import CompositorUpdate
 from textual.app import App
 from textual.filter import Monochrome, NoColor
 from textual.geometry import Region
+from textual.message import Message
 from textual.strip import Strip
 from textual.theme import Theme
 from textual.widget import Widget
@@ -68,3 +70,35 @@ def style_codes(app: App[Any], style: Style) -> str:
 def crash(app: App[Any], error: Exception) -> None:
     """Ends the app as an error in a message handler would. The event loop would only log it."""
     app._handle_exception(error)
+
+
+def take_crash(app: App[Any]) -> list[Exception]:
+    """Collects an unhandled error, which Textual would print with every local value, keys included."""
+    crashes: list[Exception] = []
+
+    def fatal_error() -> None:
+        crashes.extend(filter(None, [app._exception]))
+        app._close_messages_no_wait()
+
+    app._fatal_error = fatal_error  # type: ignore[method-assign]
+    return crashes
+
+
+class KeyParser:
+    """Textual's parser, fed one whole sequence at a time.
+
+    Left to itself it takes Esc Esc for a caret, and swallows the text after a sequence that it does not know.
+    """
+
+    def __init__(self) -> None:
+        # An input method commits a whole phrase as one sequence, which passes the usual limit of 32 characters.
+        _xterm_parser._MAX_SEQUENCE_SEARCH_THRESHOLD = 4096
+        self._parser = _xterm_parser.XTermParser()
+
+    def events(self, piece: str) -> list[Message]:
+        found = list(self._parser.feed(piece))
+        if self._parser._timeout_time is not None:
+            self._parser._timeout_time = 0
+            timed_out = list(self._parser.tick())
+            found += timed_out if len(piece) < 3 else ()  # Esc, or alt with a key
+        return found

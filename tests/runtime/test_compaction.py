@@ -102,7 +102,7 @@ async def test_when_not_all_corrections_fit_the_newest_stay(start, server):
 @pytest.mark.parametrize("ending", ["succeeds", "fails", "is interrupted"])
 async def test_nothing_typed_during_a_compaction_is_lost(start, server, ending):
     run, hold = start(**window(5000)), Hold()
-    await run.ask("first", Say(WORDS * 5))
+    await run.ask("first", Say(WORDS * 2, tokens=4500))
     server.script(Say(hold, *([] if ending == "fails" else ["THE NOTES"])))
     await run.session.submit("second")
     await server.request(2)

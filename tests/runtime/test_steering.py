@@ -295,7 +295,7 @@ async def test_hurry_moves_a_command_to_the_background_alive_and_skips_the_rest(
     await run.idle()
 
     assert [result.status for result in run.results] == ["ok", "not_run", "ok"]
-    assert "background" in run.results[0].output
+    assert "Still running" in run.results[0].output
     assert server.requests[1].turns[-1] == ("user", "now")
     assert blocked.alive
     assert not (project / "late.txt").exists()

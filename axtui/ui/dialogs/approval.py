@@ -11,7 +11,7 @@ from axtui.runtime.approvals import Choice
 from axtui.ui.action import Action, Context
 from axtui.ui.dialogs.base import Hints, Prompt, TextDialog
 from axtui.ui.editing.field import Field
-from axtui.ui.pieces import boxed, button, hint, joined, one_line, paragraph
+from axtui.ui.pieces import Chained, boxed, button, hint, joined, one_line, paragraph
 from axtui.ui.render.text import Row
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class ApprovalDialog(TextDialog):
         if approval.diff:
             from axtui.ui.render.diff import diff_rows
 
-            rows += diff_rows(approval.diff, width, palette)
+            return Chained([rows, diff_rows(approval.diff, width, palette)])
         return rows
 
     def hints(self) -> Hints:

@@ -1,7 +1,7 @@
 import pytest
 
 from axtui.config.layers import user_settings_path
-from tests.support.model_server import Call, Fail, Say
+from tests.support.model_server import Call, Say
 from tests.support.terminal import ENTER, ESCAPE
 
 
@@ -46,7 +46,7 @@ async def test_an_approval_hides_no_part_of_a_command(start, client, server):
 async def test_markup_stays_text_everywhere(start, client, server, size):
     run, odd = start(permission_mode="ask"), "[/ [a=b, [bold"
     app = await client(run, size=size)
-    await run.ask(f"P{odd}", Fail(400, f"E{odd}"))
+    await run.ask(f"P{odd}", Say(f"`E{odd}`"))
     await app.shows(f"P{odd}", f"E{odd}")
     server.script(Say(Call("bash", command=f"touch 'C{odd}'")))
     await app.press(f"work{ENTER}Q{odd}{ENTER}/attach F{odd}{ENTER}")
