@@ -1,6 +1,5 @@
 """Changes as unified diffs."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -42,7 +41,7 @@ def _diff(change: Change, old: bytes | None, new: bytes | None) -> FileDiff:
         remark = f"{_kind(change.old)} became {_kind(change.new)}"
     if before == after:
         return FileDiff(change, remark=remark or ("empty" if old == new else "only the encoding differs"))
-    name = os.fsencode(change.path).decode(errors="replace")
+    name = change.label
     diff = unified(name, before if change.old else None, after)
     text = diff.text if change.new else diff.text.replace(f"\n+++ b/{name.lstrip('/')}\n", "\n+++ /dev/null\n", 1)
     return FileDiff(change, text, diff.added, diff.removed, remark)

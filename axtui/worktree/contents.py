@@ -8,7 +8,7 @@ from axtui.worktree import storage as limits
 from axtui.worktree.reading import read_file
 from axtui.worktree.repository import Repository
 from axtui.worktree.storage import Storage
-from axtui.worktree.values import Entry, is_blob
+from axtui.worktree.values import Entry, algorithm_behind, is_blob
 
 BATCH_BYTES = 32 * 2**20
 
@@ -49,7 +49,7 @@ def _fetch(root: Path, storage: Storage, files: list[File]) -> Iterator[tuple[Fi
 
 
 def _still_on_disk(path: Path, entry: Entry) -> bytes | None:
-    read = read_file(os.fsencode(path), "sha1" if len(entry.id) == 40 else "sha256")
+    read = read_file(os.fsencode(path), algorithm_behind(entry.id))
     if read is None or read[0].id != entry.id:
         return None
     return path.read_bytes() if entry.size > limits.MAX_FILE_BYTES else read[1]

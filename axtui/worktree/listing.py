@@ -3,7 +3,6 @@
 import os
 from pathlib import Path
 
-from axtui.paths import data_dir
 from axtui.worktree.git import Git, GitTooSlow
 from axtui.worktree.repository import Repository
 from axtui.worktree.storage import Storage
@@ -27,7 +26,7 @@ def private_git(storage: Storage, folder: Path, *arguments: str, index: Path | N
 
 def list_paths(folder: Path, repository: Repository | None, storage: Storage) -> bytes:
     """NUL-terminated paths. A submodule or nested repository is one path, the latter with a final slash."""
-    own = data_dir().resolve()
+    own = storage.data_folder.resolve()
     pathspecs = ["--", f":(exclude,literal){own.relative_to(folder)}"] if folder in own.parents else []
     if repository:
         return repository.git(*_LIST, *pathspecs).output()

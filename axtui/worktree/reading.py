@@ -11,9 +11,12 @@ from axtui.worktree.values import LINK, Entry, SnapshotError, blob_id, mode_of
 
 _CHUNK_BYTES = 2**20
 
+Content = tuple[Entry, bytes | None]
+"""A file's entry, with its bytes unless they are too many or unreadable."""
 
-def read_file(path: bytes, algorithm: str, stop: Event | None = None) -> tuple[Entry, bytes | None] | None:
-    """The file's entry, with its bytes unless they are too many or unreadable. None if no file or link is there."""
+
+def read_file(path: bytes, algorithm: str, stop: Event | None = None) -> Content | None:
+    """None if no file or link is there."""
     try:
         status = os.lstat(path)
         if (mode := mode_of(status.st_mode)) is None:

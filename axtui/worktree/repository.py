@@ -123,6 +123,12 @@ def repository_at(folder: Path) -> Repository | None:
     return found if found and found.top == folder else None
 
 
+def algorithm_of(folder: Path) -> str:
+    """The hash of blob ids, which is the repository's own so that they can be compared with its commits."""
+    repository = Repository.around(folder)
+    return repository.algorithm if repository else "sha1"
+
+
 def current_branch(folder: Path) -> str | None:
     """The branch, or the short commit when detached. Starts no process."""
     repository = Repository.around(folder)

@@ -8,7 +8,7 @@ from axtui.worktree.git import GitFailed, records
 from axtui.worktree.index import staged_files
 from axtui.worktree.repository import Repository, repository_at
 from axtui.worktree.storage import Storage
-from axtui.worktree.values import EXECUTABLE, FILE, LINK, Entry, blob_id
+from axtui.worktree.values import EXECUTABLE, FILE, LINK, Entry, algorithm_behind, blob_id
 
 _SUBMODULE = 0o160000
 _ATTRIBUTES = ("text", "eol", "filter", "ident", "working-tree-encoding")
@@ -77,7 +77,7 @@ def _converted(repository: Repository, committed: Files, working: Files, storage
     for path, (_, old), (_, new) in zip(texts, *sides, strict=True):
         if old is not None and new is not None and b"\r\n" in new and b"\r" not in old and b"\0" not in old:
             data = new if new.replace(b"\r\n", b"\n") == old else old.replace(b"\n", b"\r\n")
-            blob = blob_id(data, "sha1" if len(working[path].id) == 40 else "sha256")
+            blob = blob_id(data, algorithm_behind(working[path].id))
             converted[path] = Entry(blob, committed[path].mode, len(data))
             storage.put_blob(blob, data)
     return converted

@@ -16,7 +16,7 @@ from axtui.worktree.index import UNFILTERED, private_index, staged_files, stamp_
 from axtui.worktree.listing import list_paths, private_git
 from axtui.worktree.manifests import Manifests
 from axtui.worktree.reading import Statuses, check_running, read_file
-from axtui.worktree.repository import Repository, repository_at
+from axtui.worktree.repository import Repository, algorithm_of, repository_at
 from axtui.worktree.storage import Base, Known, Memory, Storage
 from axtui.worktree.values import Entry, Snapshot, SnapshotError, Unavailable, mode_of, weight
 
@@ -40,7 +40,6 @@ class Scanner:
     def __init__(self, root: Path, storage: Storage, manifests: Manifests) -> None:
         self._root, self._storage, self._manifests = root, storage, manifests
         self._prefix = os.fsencode(root) + b"/"
-        self._memory: Memory | None = None
         self._located: tuple[Repository | None, Repository | None] = None, None
         self._compared: tuple[tuple[str | None, bytes], set[bytes], set[bytes]] | None = None
 
@@ -51,18 +50,13 @@ class Scanner:
             self._located = around, None if around is None or around.ignores_folder() else around
         return self._located[1]
 
-    def algorithm(self) -> str:
-        repository = self.repository()
-        return repository.algorithm if repository else "sha1"
-
     def scan(self, stop: Event) -> Snapshot:
         if self._root in (Path.home().resolve(), *Path.home().resolve().parents):
             raise SnapshotError(f"{self._root} is too large for snapshots. Start in a project's folder.")
-        if self._memory is None or not (self._storage.folder / "memory").exists():
-            self._memory = self._storage.memory()
         try:
-            return self._scan(self._memory, stop)
+            return self._scan(self._storage.memory(), stop)
         except Unavailable:  # the base was cleared or damaged
+            self._storage.remember(Memory())
             return self._scan(Memory(), stop)
 
     def _scan(self, memory: Memory, stop: Event) -> Snapshot:
@@ -81,9 +75,8 @@ class Scanner:
             base_name = self._rebase(base, stale, {path: Known(stamps[path], entries.pop(path)) for path in resting})
             gone = set()
         known = {path: Known(stamps[path], entry) for path, entry in entries.items() if _at_rest(found[path], now_ns)}
-        self._memory = Memory(base_name, known)
-        if self._memory != memory or not (self._storage.folder / "memory").exists():
-            self._storage.remember(self._memory)
+        if (learned := Memory(base_name, known)) != memory:
+            self._storage.remember(learned)
         head = repository.head() if repository else None
         return self._manifests.save(base_name, {**dict.fromkeys(gone), **entries}, head)
 
@@ -139,7 +132,7 @@ class Scanner:
 
     def _identify(self, files: Found, repositories: dict[bytes, Repository], stop: Event) -> dict[bytes, Entry]:
         entries: dict[bytes, Entry] = {}
-        algorithm = self.algorithm()
+        algorithm = algorithm_of(self._root)
         if len(files) >= MANY_FILES:
             for prefix, repository in repositories.items():
                 if repository.algorithm == algorithm:

@@ -7,7 +7,8 @@ live/   what each open client has taken   kept/   what sessions still need, by o
 import fcntl
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeVar
@@ -15,11 +16,12 @@ from typing import BinaryIO, TypeVar
 import msgspec
 from msgspec import Struct
 
-from axtui.paths import data_dir
 from axtui.worktree.values import Entry, Unavailable, is_blob
 
 MAX_FILE_BYTES = 10 * 2**20
 MAX_TOTAL_BYTES = 2**30
+RECOUNT_SECONDS = 600
+"""Other clients add and reclaim too."""
 
 T = TypeVar("T")
 
@@ -51,8 +53,8 @@ class Memory(Struct):
     known: dict[bytes, Known] = {}
 
 
-def snapshots_dir() -> Path:
-    return data_dir() / "snapshots"
+def snapshots_dir(data_folder: Path) -> Path:
+    return data_folder / "snapshots"
 
 
 def owner_only(path: str, flags: int) -> int:
@@ -62,12 +64,14 @@ def owner_only(path: str, flags: int) -> int:
 class Storage:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.data_folder = folder.parent.parent
         self._lease: BinaryIO | None = None
         self._used: int | None = None
+        self._counted = 0.0
 
     @classmethod
-    def of_project(cls, root: Path) -> "Storage":
-        return cls(snapshots_dir() / hashlib.sha256(os.fsencode(root)).hexdigest()[:24])
+    def of_project(cls, root: Path, data_folder: Path) -> "Storage":
+        return cls(snapshots_dir(data_folder) / hashlib.sha256(os.fsencode(root)).hexdigest()[:24])
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
@@ -80,9 +84,10 @@ class Storage:
 
     def _create(self) -> None:
         self.close()
-        data_dir().mkdir(0o700, parents=True, exist_ok=True)
-        for name in ("..", ".", "blobs", "lists", "live", "kept", "git", "git/objects", "git/refs"):
-            Path(os.path.normpath(self.folder / name)).mkdir(0o700, exist_ok=True)
+        self.data_folder.mkdir(0o700, parents=True, exist_ok=True)
+        self.folder.parent.mkdir(0o700, exist_ok=True)
+        for name in ("", "blobs", "lists", "live", "kept", "git", "git/objects", "git/refs"):
+            (self.folder / name).mkdir(0o700, exist_ok=True)
         self._write("git/HEAD", b"ref: refs/heads/none\n")
 
     def _write(self, name: str, data: bytes) -> None:
@@ -103,17 +108,14 @@ class Storage:
         """Does nothing past the limits."""
         if len(data) > MAX_FILE_BYTES or self.has_blob(blob):
             return
-        if self._used is None:
-            self._used = 0
+        if self._used is None or time.monotonic() > self._counted + RECOUNT_SECONDS:
+            self._used, self._counted = 0, time.monotonic()
             for item in os.scandir(self.folder / "blobs"):
                 with suppress(FileNotFoundError):
                     self._used += item.stat().st_size
         if self._used + len(data) <= MAX_TOTAL_BYTES:
             self._write(f"blobs/{blob}", data)
             self._used += len(data)
-
-    def recount(self) -> None:
-        self._used = None
 
     def blob(self, blob: str) -> bytes | None:
         path = self.folder / "blobs" / blob
@@ -138,16 +140,22 @@ class Storage:
             raise Unavailable(f"The snapshot is no longer in {self.folder}.") from None
 
     def put_manifest(self, manifest: Manifest) -> str:
-        """It is safe from reclaiming until `close`."""
         name = self.put_list(msgspec.msgpack.encode(manifest))
+        self.lease(f"lists/{name}")
+        return name
+
+    def lease(self, name: str) -> None:
+        """Keeps a manifest or a blob from being reclaimed until `close`."""
         if self._lease is None:
             self._lease = open(self.folder / "live" / os.urandom(8).hex(), "ab", 0, opener=owner_only)  # noqa: SIM115
             fcntl.flock(self._lease, fcntl.LOCK_EX)
         self._lease.write(f"{name}\n".encode())
-        return name
 
-    def keep(self, owner: str, purpose: str, manifests: Iterable[str]) -> None:
-        self._write(f"kept/{owner}.{purpose}", "\n".join(manifests).encode())
+    def keep(self, owner: str, purpose: str, names: Sequence[str]) -> None:
+        if names:
+            self._write(f"kept/{owner}.{purpose}", "\n".join(names).encode())
+        else:
+            (self.folder / f"kept/{owner}.{purpose}").unlink(missing_ok=True)
 
     def memory(self) -> Memory:
         try:

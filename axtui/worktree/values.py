@@ -1,6 +1,7 @@
 """What snapshots are made of."""
 
 import hashlib
+import os
 import stat
 from collections.abc import Iterable
 
@@ -50,6 +51,10 @@ class Change(Struct, frozen=True):
     new: Entry | None
 
     @property
+    def label(self) -> str:
+        return label_of(self.path)
+
+    @property
     def kind(self) -> str:
         return "added" if self.old is None else "deleted" if self.new is None else "modified"
 
@@ -62,6 +67,11 @@ class FileDiff(Struct, frozen=True):
     removed: int = 0
     remark: str = ""
     """What the lines don't say: a binary or very large file, a new mode."""
+
+
+def label_of(path: str | os.PathLike[str]) -> str:
+    """A path as valid Unicode, to show or to store."""
+    return os.fsencode(path).decode(errors="replace")
 
 
 def mode_of(st_mode: int) -> int | None:
@@ -77,8 +87,12 @@ def blob_id(data: bytes, algorithm: str) -> str:
     return hashed.hexdigest()
 
 
+def algorithm_behind(blob: str) -> str:
+    return "sha1" if len(blob) == 40 else "sha256"
+
+
 def is_blob(data: bytes, blob: str) -> bool:
-    return blob_id(data, "sha1" if len(blob) == 40 else "sha256") == blob
+    return blob_id(data, algorithm_behind(blob)) == blob
 
 
 def weight(files: Iterable[tuple[bytes, Entry]]) -> int:

@@ -11,10 +11,12 @@ from threading import Event, Lock
 from typing import TypeVar
 
 from axtui.errors import NotFound
+from axtui.paths import data_dir
 from axtui.worktree import storage as limits
 from axtui.worktree.contents import contents, write_out
 from axtui.worktree.manifests import Manifests
-from axtui.worktree.repository import Repository
+from axtui.worktree.reading import Content, read_file
+from axtui.worktree.repository import Repository, algorithm_of
 from axtui.worktree.revisions import files_at
 from axtui.worktree.scanner import Scanner
 from axtui.worktree.storage import Storage
@@ -29,9 +31,9 @@ class Worktree:
     A snapshot's files can be read until `close`, and after that if `keep` has named it.
     """
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, data_folder: Path | None = None) -> None:
         self.root = root.resolve()
-        self._storage = Storage.of_project(self.root)
+        self._storage = Storage.of_project(self.root, data_folder or data_dir())
         self._manifests = Manifests(self._storage)
         self._scanner = Scanner(self.root, self._storage, self._manifests)
         self._lock = Lock()
@@ -154,23 +156,37 @@ class Worktree:
         finally:
             await asyncio.to_thread(remove)
 
-    async def secure(self, changes: Sequence[Change]) -> None:
-        """Copies what only the repository has of these files, so that rewriting its history can't lose it."""
+    def peek(self, path: str) -> Content | None:
+        """One file as it is now, ignored or not. Blocks while it reads, and stores nothing."""
+        return read_file(os.fsencode(self.root / path), algorithm_of(self.root))
 
-        def copy() -> None:
-            sides = [(change.path, entry) for change in changes for entry in (change.old, change.new) if entry]
-            small = [(path, entry) for path, entry in sides if entry.size <= limits.MAX_FILE_BYTES]
-            wanted = [(path, entry) for path, entry in small if not self._storage.has_blob(entry.id)]
-            for (_, entry), data in contents(self.root, self._storage, wanted):
+    async def store(self, peeked: Sequence[Content]) -> None:
+        def put() -> None:
+            for entry, data in peeked:
                 if data is not None:
                     self._storage.put_blob(entry.id, data)
+                    self._storage.lease(f"blobs/{entry.id}")
 
-        await self._run(copy)
+        await self._run(put)
 
-    async def keep(self, session_id: str, purpose: str, snapshots: Iterable[Snapshot]) -> None:
+    async def secure(self, files: Sequence[tuple[str, Entry]]) -> set[Entry]:
+        """Copies to storage what only the repository or the folder has. Returns the entries that are not there."""
+
+        def copy() -> set[Entry]:
+            absent = [(path, entry) for path, entry in files if not self._storage.has_blob(entry.id)]
+            small = [(path, entry) for path, entry in absent if entry.size <= limits.MAX_FILE_BYTES]
+            for (_, entry), data in contents(self.root, self._storage, small):
+                if data is not None:
+                    self._storage.put_blob(entry.id, data)
+                    self._storage.lease(f"blobs/{entry.id}")
+            return {entry for _, entry in absent if not self._storage.has_blob(entry.id)}
+
+        return await self._run(copy)
+
+    async def keep(self, session_id: str, purpose: str, needed: Iterable[Snapshot | Entry]) -> None:
         """Names all that a session needs for one purpose, in place of what it named before."""
-        manifests = [snapshot.manifest for snapshot in snapshots]
-        await self._run(lambda: self._storage.keep(session_id, purpose, manifests))
+        names = [f"lists/{each.manifest}" if isinstance(each, Snapshot) else f"blobs/{each.id}" for each in needed]
+        await self._run(lambda: self._storage.keep(session_id, purpose, names))
 
     def close(self) -> None:
         self._storage.close()
