@@ -1,86 +1,143 @@
-"""`axtui run`: one prompt, without a screen. The answer goes to stdout, and what the tools do to stderr."""
+"""`axtui run`: one prompt, without a screen."""
 
 import argparse
 import asyncio
+import math
 import signal
 import sys
 from contextlib import aclosing
+from pathlib import Path
 
 from axtui.cli import SUBCOMMANDS
 from axtui.cli.options import add_session_flags, current_folder, open_session, settings_flags, trust_notices
-from axtui.cli.output import complain, printable, report
+from axtui.cli.output import report
+from axtui.cli.run_json import JsonPrinter
+from axtui.cli.run_output import EXIT_CODES, Ending, Printer, Status, TextPrinter
 from axtui.errors import Invalid
-from axtui.events import CallFinished, Event, MessageAdded, Notice, Streamed, TurnEnded
+from axtui.events import Event, TurnEnded
 from axtui.features.assembly import open_runtime
+from axtui.features.verification.feature import Verification
 from axtui.files import decode
-from axtui.runtime.capability import unattended_seconds
-from axtui.runtime.tasks import spawn
+from axtui.runtime.capability import ORDINARY_RUN_SECONDS, unattended_seconds
+from axtui.runtime.faults import explain
+from axtui.runtime.session import Session
+from axtui.runtime.tasks import settled, spawn
 
-BLOCKED, TIMED_OUT, INTERRUPTED = 3, 124, 130
+
+def _seconds(text: str) -> float:
+    try:
+        if 0 < float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"needs a number of seconds above 0, not {text!r}")
 
 
 def parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="axtui run", description=SUBCOMMANDS["run"])
-    parser.add_argument("prompt", nargs="*", metavar="PROMPT", help="read from stdin if it is missing or -")
+    parser.add_argument("prompt", nargs="*", metavar="PROMPT", help="stdin stands in for a missing prompt, or for -")
     add_session_flags(parser)
+    parser.add_argument("--format", choices=("text", "json"), default="text", help="json prints one event a line")
+    parser.add_argument("--timeout", type=_seconds, metavar="SECONDS", help="stop after this long, with exit code 124")
+    parser.add_argument("--contract", type=Path, metavar="FILE", help="work until this contract is accepted")
     return parser
 
 
 def main(arguments: list[str]) -> int:
     options = parser().parse_intermixed_args(arguments)
-    prompt = " ".join(options.prompt)
-    if prompt == "-" or not (prompt or sys.stdin.isatty()):
-        prompt = decode(sys.stdin.buffer.read())
+    printer = JsonPrinter() if options.format == "json" else TextPrinter()
+    try:
+        ending = asyncio.run(_run(options, _prompt(options.prompt), printer))
+    except KeyboardInterrupt:
+        ending = Ending("interrupted", "Interrupted.")
+    except Exception as error:
+        ending = Ending("error", explain(error))
+    printer.on_reader_gone = lambda: None
+    printer.end(ending)
+    return EXIT_CODES[ending.status]
+
+
+def _prompt(words: list[str]) -> str:
+    words = words or ([] if sys.stdin is None or sys.stdin.isatty() else ["-"])
+    # Only at the end: elsewhere a lone dash is punctuation.
+    if words[-1:] == ["-"]:
+        prompt = "\n\n".join(filter(None, [" ".join(words[:-1]), decode(sys.stdin.buffer.read())]))
+    else:
+        prompt = " ".join(words)
     if not prompt.strip():
         raise Invalid('There is no prompt. Give one as in: axtui run "fix the failing test"')
+    return prompt
+
+
+async def _run(options: argparse.Namespace, prompt: str, printer: Printer) -> Ending:
     if options.resume == "":
         raise Invalid("Without a screen, --resume needs an ID. `axtui session list` shows them.")
-    return asyncio.run(_run(options, prompt))
-
-
-class _Printer:
-    def __init__(self) -> None:
-        self.exit_code = 0
-        self._mid_line = False
-
-    def __call__(self, event: Event) -> None:
-        if isinstance(event, Streamed) and event.kind == "text":
-            self._write(event.text)
-        elif isinstance(event, MessageAdded) and self._mid_line:
-            self._write("\n")
-        elif isinstance(event, CallFinished):
-            result = event.result
-            outcome = result.summary if result.status == "ok" else result.output[-300:].strip()
-            report(f"[{result.name}] {event.call.arguments[:200]} -> {outcome or result.status}")
-            if result.status == "refused":
-                self.exit_code = BLOCKED
-        elif isinstance(event, Notice):
-            report(event.text)
-        elif isinstance(event, TurnEnded) and event.outcome != "finished":
-            complain(event.error or "interrupted")
-            self.exit_code = 1 if event.outcome == "error" else INTERRUPTED
-
-    def _write(self, text: str) -> None:
-        sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
-        sys.stdout.flush()
-        self._mid_line = not text.endswith("\n")
-
-
-async def _run(options: argparse.Namespace, prompt: str) -> int:
     async with aclosing(open_runtime(current_folder(), settings_flags(options), attended=False)) as runtime:
         for notice in trust_notices(runtime, "axtui trust"):
             report(notice)
-        session, printer = open_session(runtime, options), _Printer()
-        seconds = unattended_seconds(session.settings.super_long, await session.model.described())
-        session.subscribe(printer)
+        return await _Run(open_session(runtime, options), options, printer).to_its_end(prompt)
+
+
+class _Run:
+    def __init__(self, session: Session, options: argparse.Namespace, printer: Printer) -> None:
+        self._session, self._options, self._printer = session, options, printer
+        self._ending = Ending("finished")
+        self._work: asyncio.Task[None] | None = None
+        printer.follow(session)
+        session.subscribe(self._hear)
+
+    async def to_its_end(self, prompt: str) -> Ending:
+        loop, options = asyncio.get_running_loop(), self._options
+        self._printer.on_reader_gone = lambda: self._stop("broken_pipe", None)
         for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
-            asyncio.get_running_loop().add_signal_handler(number, lambda: spawn(session.interrupt()))
+            loop.add_signal_handler(number, self._stop, "interrupted", "Interrupted.")
+        if options.timeout:
+            loop.call_later(
+                options.timeout, self._stop, "timeout", f"Stopped by --timeout after {options.timeout:g} s."
+            )
+        self._work = spawn(self._work_on(prompt))
+        await settled([self._work])
+        if self._work.cancelled():
+            await self._session.interrupt()
+        else:
+            self._work.result()
+        return self._ending
+
+    async def _work_on(self, prompt: str) -> None:
+        session, contract = self._session, self._options.contract
+        if contract:
+            from axtui.verify.contract import load_contract
+
+            session.feature(Verification).set_contract(load_contract(contract), consent=True)
+        seconds = ORDINARY_RUN_SECONDS
+        if session.settings.super_long:
+            seconds = unattended_seconds(True, await session.model.described())
+        too_long = f"Stopped after {seconds / 3600:g} hours. --super-long allows 72."
+        asyncio.get_running_loop().call_later(seconds, self._stop, "timeout", too_long)
         await session.submit(prompt, as_prompt=True)
-        try:
-            async with asyncio.timeout(seconds):
-                await session.turns.idle()
-        except TimeoutError:
-            await session.interrupt()
-            complain(f"stopped after {seconds / 3600:g} hours. --super-long allows 72.")
-            return TIMED_OUT
-        return printer.exit_code
+        await session.turns.idle()
+        if contract or self._printer.shows_verdict:
+            self._ending.verdict = await _verdict(session)
+        if self._ending.status == "finished":
+            self._ending.status = self._judge()
+
+    def _judge(self) -> Status:
+        verdict = self._ending.verdict if self._options.contract else None
+        if verdict and verdict.stop_reason == "ACCEPTED":
+            return "finished"
+        if self._printer.refused or (verdict and verdict.stop_reason == "BLOCKED_BY_AUTHORITY"):
+            return "blocked"
+        return "not_accepted" if verdict else "finished"
+
+    def _stop(self, status: Status, why: str | None) -> None:
+        if self._work and not self._work.cancelling() and self._work.cancel():
+            self._ending = Ending(status, why)
+
+    def _hear(self, event: Event) -> None:
+        if isinstance(event, TurnEnded) and event.outcome == "error" and self._ending.status == "finished":
+            self._ending = Ending("error", event.error)
+
+
+async def _verdict(session: Session):  # type: ignore[no-untyped-def]
+    verification = session.feature(Verification)
+    return await verification.verdict() if hasattr(verification, "verdict") else None
