@@ -36,6 +36,15 @@ class Approval(Struct):
     """The rules that answering "always" would add. Empty if that answer is not offered."""
 
 
+class Question(Struct):
+    id: str
+    text: str
+    options: list[str]
+    """Suggestions. Any text is an answer."""
+    asker: str = ""
+    """The subagent that asks, if it is not this session's own model."""
+
+
 class Event(Struct, tag=True):
     pass
 
@@ -67,6 +76,9 @@ class Streamed(Event):
 class CallChanged(Event):
     call: ToolCall
     state: CallState
+    parent: str | None = None
+    """The id of the call that made this one, such as a batch."""
+    started: int | None = None
 
 
 class CallOutput(Event):
@@ -77,10 +89,14 @@ class CallOutput(Event):
 
 
 class CallFinished(Event):
-    """Sent when the call ends. Its `tool` message follows once the calls before it have ended too."""
+    """Sent when the call ends. Its `tool` message follows once the calls before it have ended too.
+
+    A call with a `parent` has no message of its own, and is stored among the `children` of the parent's result.
+    """
 
     call: ToolCall
     result: ToolResult
+    parent: str | None = None
 
 
 class ReceiptChanged(Event):
@@ -96,6 +112,14 @@ class ApprovalAsked(Event):
 
 class ApprovalSettled(Event):
     approval_id: str
+
+
+class QuestionAsked(Event):
+    question: Question
+
+
+class QuestionSettled(Event):
+    question_id: str
 
 
 class QueueChanged(Event):

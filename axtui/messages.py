@@ -76,6 +76,13 @@ class ToolResult(_Part, tag="tool_result"):
     """None if the call never ran."""
     started: int | None = None
     ended: int | None = None
+    children: "list[ChildCall]" = []
+    """The calls that this one made. Their output is for the history: the model is told only this one's."""
+
+
+class ChildCall(Struct):
+    call: ToolCall
+    result: ToolResult
 
 
 Part = Text | Reasoning | Image | ToolCall | ToolResult
