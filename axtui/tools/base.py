@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -44,6 +45,16 @@ class Context:
     """Shows the latest lines of output, in place of the previous ones."""
     hurried: asyncio.Event = field(default_factory=asyncio.Event)
     """Set when the user will not wait: an exclusive tool should return as soon as it safely can."""
+    _resolved: dict[str, Path] = field(default_factory=dict, init=False, repr=False)
+
+    def resolve(self, name: str) -> Path:
+        """The path behind an argument, which stays the one that was judged, however long the approval takes."""
+        if "\0" in name:
+            raise ToolError("A path cannot hold a NUL character.")
+        path = self.workspace.resolve(name)
+        if self._resolved.setdefault(name, path) != path:
+            raise ToolError(f"{name} now leads to {path}, which is not what was approved. Make the call again.")
+        return path
 
 
 class Tool(ABC, Generic[A]):
@@ -61,6 +72,8 @@ class Tool(ABC, Generic[A]):
         definitions = msgspec.json.schema(self.arguments)["$defs"]
         schema: dict[str, Any] = definitions.pop(self.arguments.__name__)
         del schema["title"]
+        for name, parameter in schema.get("properties", {}).items():
+            schema["properties"][name] = _without_null(parameter)
         return {**schema, "$defs": definitions} if definitions else schema
 
     def parse(self, raw: str) -> A:
@@ -81,3 +94,15 @@ class Tool(ABC, Generic[A]):
 
     @abstractmethod
     async def run(self, arguments: A, context: Context) -> Output: ...
+
+
+def _without_null(parameter: dict[str, Any]) -> dict[str, Any]:
+    """Null is accepted for an optional argument but not offered, because some servers refuse `anyOf`."""
+    choices = [choice for choice in parameter.get("anyOf", ()) if choice != {"type": "null"}]
+    if len(choices) != 1:
+        return parameter
+    return {key: value for key, value in (parameter | choices[0]).items() if key not in ("anyOf", "default")}
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -1,9 +1,37 @@
 """What the tools of one session share."""
 
+import os
+from collections.abc import Callable, Collection
 from pathlib import Path
+
+from axtui.tools.jobs import Jobs
 
 
 class Workspace:
-    def __init__(self, root: Path, scratch: Path) -> None:
+    def __init__(
+        self,
+        root: Path,
+        scratch: Path,
+        hidden_variables: Collection[str] = (),
+        readable: Callable[[str, Path], bool] = lambda tool, path: True,
+    ) -> None:
         self.root = root.resolve()
         self.scratch = scratch
+        """The session's own folder, for command logs. Made when first needed."""
+        self.readable = readable
+        """Whether a tool may read a resolved path without asking."""
+        self.seen: dict[Path, bytes] = {}
+        """The digest of each file as the model last knew it."""
+        self.jobs = Jobs(self.root, scratch, hidden_variables)
+
+    def resolve(self, name: str) -> Path:
+        """Absolute, with `~` and links resolved."""
+        return Path(os.path.realpath(self.root / os.path.expanduser(name)))
+
+    def label(self, path: Path) -> str:
+        """How results name a path: relative inside the project, and always valid Unicode."""
+        shown = path.relative_to(self.root) if path.is_relative_to(self.root) else path
+        return os.fsencode(shown).decode(errors="replace")
+
+    async def aclose(self) -> None:
+        await self.jobs.aclose()
