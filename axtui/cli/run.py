@@ -4,7 +4,6 @@ import argparse
 import asyncio
 import math
 import signal
-import sys
 from contextlib import aclosing
 from pathlib import Path
 
@@ -13,11 +12,11 @@ from axtui.cli.options import add_session_flags, current_folder, open_session, s
 from axtui.cli.output import report
 from axtui.cli.run_json import JsonPrinter
 from axtui.cli.run_output import EXIT_CODES, Ending, Printer, Status, TextPrinter
+from axtui.cli.stdin import given_text
 from axtui.errors import Invalid
 from axtui.events import Event, TurnEnded
 from axtui.features.assembly import open_runtime
 from axtui.features.verification.feature import Verification
-from axtui.files import decode
 from axtui.runtime.capability import ORDINARY_RUN_SECONDS, unattended_seconds
 from axtui.runtime.faults import explain
 from axtui.runtime.session import Session
@@ -58,12 +57,7 @@ def main(arguments: list[str]) -> int:
 
 
 def _prompt(words: list[str]) -> str:
-    words = words or ([] if sys.stdin is None or sys.stdin.isatty() else ["-"])
-    # Only at the end: elsewhere a lone dash is punctuation.
-    if words[-1:] == ["-"]:
-        prompt = "\n\n".join(filter(None, [" ".join(words[:-1]), decode(sys.stdin.buffer.read())]))
-    else:
-        prompt = " ".join(words)
+    prompt = given_text(words)
     if not prompt.strip():
         raise Invalid('There is no prompt. Give one as in: axtui run "fix the failing test"')
     return prompt

@@ -51,7 +51,12 @@ class JsonPrinter(Printer):
         elif isinstance(event, CallFinished) and self.calls_are_open:
             call = event.call
             self._print_part(
-                "tool_use", call.id, callID=call.call_id, tool=call.name, state=_call_state(call, event.result)
+                "tool_use",
+                call.id,
+                callID=call.call_id,
+                parentCallID=event.parent,
+                tool=call.name,
+                state=_call_state(call, event.result),
             )
         elif isinstance(event, TurnEnded):
             self._finish_step(event.outcome)
