@@ -1,0 +1,62 @@
+"""The files that a command line names, with links resolved."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from axtui.permissions.programs import Effect, effect, names_in
+from axtui.permissions.shell import Folders, Script
+from axtui.permissions.words import Word
+
+MAX_PATH_CHARACTERS = 4096
+
+_STREAMS = re.compile(r"/dev/(null|zero|u?random|std(in|out|err)|fd/\d)")
+
+
+@dataclass(frozen=True)
+class Operand:
+    path: Path
+    effect: Effect
+    named: bool
+    """An argument, as opposed to the target of a redirection."""
+
+
+def operands(script: Script) -> Iterator[Operand | None]:
+    """Each one once. None stands for those that cannot be told."""
+    return iter(dict.fromkeys(_all(script)))
+
+
+def _all(script: Script) -> Iterator[Operand | None]:
+    if script.lost:
+        yield None
+    for redirection in script.redirections:
+        yield from _of(redirection.target, redirection.folders, "writes" if redirection.writes else "reads", False)
+    for command in script.commands:
+        for word in command.variables:
+            yield from _of(word, command.folders, "reads", True)
+        if (does := "reads" if command.transparent else effect(command)) != "none":
+            for word in command.own:
+                yield from _of(word, command.folders, does, True)
+
+
+def _of(word: Word, folders: Folders, does: Effect, named: bool) -> Iterator[Operand | None]:
+    for folder in sorted(folders):
+        if not word.known or (expanded := word.expand(folder)) is None:
+            yield None
+            return
+        for name in [name for text in expanded for name in names_in(text)] if named else expanded:
+            if not name or len(name) > MAX_PATH_CHARACTERS or "\0" in name or _STREAMS.fullmatch(name):
+                continue
+            # A pattern such as /api/users is not a path, unless the command could make it one.
+            if named and does != "writes" and name.startswith("/") and not os.path.lexists(_top(name)):
+                continue
+            # For the command, /proc/self is another process than this one.
+            if name.startswith(("/proc/", "/dev/")):
+                yield Operand(Path(os.path.normpath(name)), does, named)
+            yield Operand(Path(os.path.realpath(folder / name)), does, named)
+
+
+def _top(name: str) -> str:
+    return "/" + name.lstrip("/").partition("/")[0]
