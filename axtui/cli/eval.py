@@ -1,6 +1,7 @@
 """`axtui eval`: paired experiments. Records and comparisons go to stdout, and progress to stderr."""
 
 import argparse
+import gc
 import sys
 from pathlib import Path
 
@@ -40,7 +41,11 @@ def _compare(options: argparse.Namespace) -> int:
     from axtui.evals.records import read_records
     from axtui.evals.table import render
 
-    comparison = compare(read_records(options.runs), options.baseline, options.candidate, options.gate)
+    gc.disable()  # Records and summaries are many and hold no cycles.
+    try:
+        comparison = compare(read_records(options.runs), options.baseline, options.candidate, options.gate)
+    finally:
+        gc.enable()
     if options.json:
         _print_json(comparison)
     else:

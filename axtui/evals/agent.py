@@ -2,10 +2,12 @@
 
 import math
 import os
+import re
 import shutil
 import sys
 from collections.abc import Collection
 from dataclasses import replace
+from pathlib import Path
 
 import msgspec
 
@@ -28,6 +30,12 @@ _SPARE_SECONDS = 10
 def operator_settings() -> Settings:
     path = user_settings_path()
     return load(path, Settings) if path.exists() else Settings()
+
+
+def _at_real_home(rules: list[str]) -> list[str]:
+    """In an attempt, ~ is an empty folder. A rule about the operator's home must still guard that."""
+    spelled_out = [re.sub(r"(?<=\()\s*~(?=[/)])", lambda _: str(Path.home()), rule) for rule in rules]
+    return list(dict.fromkeys(rules + spelled_out))
 
 
 class Agent:
@@ -63,9 +71,10 @@ class Agent:
         return [*self._program, "run", *self._flags, *fixed, *profile]
 
     def configure(self, fixture: Fixture, arm: Arm) -> None:
+        rules = self._settings.permissions
         chosen = {name: getattr(self._settings, name) for name in _INHERITED} | {
             "permission_mode": "full",
-            "permissions": replace(self._settings.permissions, allow=[]),
+            "permissions": {"ask": _at_real_home(rules.ask), "deny": _at_real_home(rules.deny)},
             "experimental": arm.features,
             "tool_profile": arm.tool_profile or Settings.tool_profile,
         }

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from operator import attrgetter
 from statistics import fmean, harmonic_mean, median
 from typing import Literal, get_args
@@ -16,11 +17,13 @@ from axtui.evals.records import Metrics, Outcome, Record
 
 Finding = Literal["candidate_better", "candidate_worse", "no_clear_difference", "sample_too_small"]
 
+_SMALL_DIFFERENCE = 0.05
+"""Many pairs that agree are no small sample: they show that the rates are this close."""
 _USUAL_KS = (1, 2, 3, 5, 10, 20, 50, 100)
 _METRICS = {field.encode_name: attrgetter(f"metrics.{field.name}") for field in msgspec.structs.fields(Metrics)}
 
 
-class Rate(Struct):
+class Rate(Struct, frozen=True):
     value: float
     interval: Interval
 
@@ -130,7 +133,7 @@ def _arm_summary(cells: list[list[Record]]) -> ArmSummary:
     """A cell is the attempts of one task, model, cohort and arm."""
     records = [record for cell in cells for record in cell]
     times = [record.elapsed_ms for record in records if record.verified]
-    counts = [(len(cell), sum(record.verified for record in cell)) for cell in cells]
+    counts = tuple((len(cell), sum(record.verified for record in cell)) for cell in cells)
     fewest = min(map(len, cells))
     ks = [k for k in _USUAL_KS if k < fewest] + [fewest]
     rate, outcomes = len(times) / len(records), Counter(record.outcome for record in records)
@@ -152,7 +155,8 @@ def _arm_summary(cells: list[list[Record]]) -> ArmSummary:
     )
 
 
-def _mean_over_cells(estimate: Callable[[int, int, int], float], counts: list[tuple[int, int]], k: int) -> Rate:
+@lru_cache(maxsize=4096)  # Many tasks have the same score.
+def _mean_over_cells(estimate: Callable[[int, int, int], float], counts: tuple[tuple[int, int], ...], k: int) -> Rate:
     value = fmean([estimate(attempts, successes, k) for attempts, successes in counts])
     # The estimate varies no more than it would from disjoint sets of k attempts, each a trial of its own.
     trials = len(counts) * harmonic_mean([attempts // k for attempts, _ in counts])
@@ -168,13 +172,15 @@ def _success_difference(pairs: list[Pair]) -> SuccessDifference:
     wins = sum(candidate.verified > baseline.verified for baseline, candidate in pairs)
     losses = sum(candidate.verified < baseline.verified for baseline, candidate in pairs)
     p_value = estimates.sign_test(wins, losses)
+    low, high = estimates.difference_interval(wins, losses, len(pairs))
+    enough = wins + losses >= FEWEST_TO_TELL or max(-low, high) <= _SMALL_DIFFERENCE
     return SuccessDifference(
         value=(wins - losses) / len(pairs),
-        interval=estimates.difference_interval(wins, losses, len(pairs)),
+        interval=(low, high),
         only_baseline=losses,
         only_candidate=wins,
         p_value=p_value,
-        finding=_finding(wins + losses, clear=p_value <= ALPHA, better=wins > losses),
+        finding=_finding(enough, clear=p_value <= ALPHA, better=wins > losses),
     )
 
 
@@ -187,12 +193,12 @@ def _latency_ratio(pairs: list[Pair]) -> LatencyRatio:
         pairs=len(ratios),
         median=median(ratios) if ratios else None,
         interval=interval,
-        finding=_finding(len(ratios), clear=not low <= 1 <= high, better=high < 1),
+        finding=_finding(interval is not None, clear=not low <= 1 <= high, better=high < 1),
     )
 
 
-def _finding(telling_pairs: int, clear: bool, better: bool) -> Finding:
-    if telling_pairs < FEWEST_TO_TELL:
+def _finding(enough: bool, clear: bool, better: bool) -> Finding:
+    if not enough:
         return "sample_too_small"
     if not clear:
         return "no_clear_difference"

@@ -1,6 +1,7 @@
 """The operator's description of an experiment: one model, two arms and the tasks."""
 
 import hashlib
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -33,8 +34,8 @@ def _encodable(text: str) -> str:
 
 
 def _one_line(text: str) -> str:
-    if not text.isprintable():
-        raise ValueError("must be one line of printable text")
+    if any(unicodedata.category(character) == "Cc" for character in text):
+        raise ValueError("must be one line, without control characters")
     return text.strip()
 
 
@@ -60,7 +61,7 @@ def _refuse_repeats(names: Iterable[str], what: str) -> None:
 
 
 Text = Annotated[str, AfterValidator(_encodable)]
-Name = Annotated[str, AfterValidator(_filled), AfterValidator(_one_line)]
+Name = Annotated[Text, AfterValidator(_filled), AfterValidator(_one_line)]
 Argument = Annotated[Text, AfterValidator(_argument)]
 Code = Annotated[Argument, AfterValidator(_filled)]
 Positive = Annotated[int, Field(gt=0, lt=2**31)]

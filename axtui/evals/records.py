@@ -15,7 +15,7 @@ Count = Annotated[int, Meta(ge=0, le=2**53)]
 Positive = Annotated[int, Meta(gt=0, le=2**53)]
 
 
-class Metrics(Struct, rename="camel", frozen=True):
+class Metrics(Struct, rename="camel", frozen=True, gc=False):
     """None is a value that was not observed."""
 
     input_tokens: Count | None = None
@@ -26,7 +26,7 @@ class Metrics(Struct, rename="camel", frozen=True):
     tool_errors: Count | None = None
 
 
-class Plan(Struct, frozen=True):
+class Plan(Struct, frozen=True, gc=False):
     """The size of the whole cohort, so that the records alone show what is missing."""
 
     tasks: Positive
@@ -34,7 +34,7 @@ class Plan(Struct, frozen=True):
     arms: tuple[str, str]
 
 
-class Environment(Struct, frozen=True):
+class Environment(Struct, frozen=True, gc=False):
     system: str
     machine: str
     cpus: int | None
@@ -45,7 +45,7 @@ class Environment(Struct, frozen=True):
     git: str
 
 
-class Record(Struct, rename="camel", frozen=True, kw_only=True):
+class Record(Struct, rename="camel", frozen=True, gc=False, kw_only=True):
     task_id: str = msgspec.field(name="taskID")
     arm: str
     repetition: Positive

@@ -74,7 +74,7 @@ def _chart(overall: Summary, tasks: list[TaskSummary]) -> Iterator[str]:
             ratio = task.latency_ratio.median
             yield _arms(f"  {task.task_id}", task, _bar, "-" if ratio is None else f"{ratio:.2f}")
             if task.baseline.latency.p95_ms or task.candidate.latency.p95_ms:
-                yield _arms("", task, lambda arm: f"{'P95':>{_BAR}} {_seconds(arm.latency.p95_ms)}")
+                yield _arms("", task, _p95)
     if any(arm.latency.p95_ms is None for task in tasks for arm in (task.baseline, task.candidate)):
         yield f"P95 needs {FEWEST_FOR_P95} successes of one arm in one task."
 
@@ -86,11 +86,15 @@ def _bar(arm: ArmSummary) -> str:
     return f"{'█' * filled:░<{_BAR}} {score} {_seconds(arm.latency.median_ms):>7}"
 
 
+def _p95(arm: ArmSummary) -> str:
+    return f"P95 {_seconds(arm.latency.p95_ms)}".rjust(len(_bar(arm)))
+
+
 def _findings(overall: Summary) -> Iterator[str]:
     difference, ratio = overall.success_difference, overall.latency_ratio
     old, new = overall.baseline.arm, overall.candidate.arm
     low, high = difference.interval
-    p_value = "p < 0.001" if difference.p_value < 0.001 else f"p = {difference.p_value:.3f}"
+    p_value = "p<0.001" if difference.p_value < 0.001 else f"p={difference.p_value:.3f}"
     finding = _finding(difference.finding, f"{new} succeeds", "more often", "less often", "pairs that differ")
     yield from _paragraph(
         f"Success: {finding}. The difference is {100 * difference.value:+.1f} points "
@@ -141,12 +145,10 @@ def _paragraph(text: str) -> list[str]:
 
 
 def _rate(rate: Rate) -> str:
-    return f"{_percent(rate.value)}% ({_percent(rate.interval[0])} to {_percent(rate.interval[1])})"
-
-
-def _percent(share: float) -> int:
-    """Never rounded to all or nothing."""
-    return min(max(round(100 * share), int(share > 0)), 99 if share < 1 else 100)
+    percent = f"{100 * rate.value:.0f}"
+    if 0 < rate.value < 1:  # Rounding must not make it all or nothing.
+        percent = {"0": "<1", "100": ">99"}.get(percent, percent)
+    return f"{percent}% ({100 * rate.interval[0]:.0f} to {100 * rate.interval[1]:.0f})"
 
 
 def _seconds(milliseconds: float | None) -> str:

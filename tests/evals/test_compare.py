@@ -94,6 +94,7 @@ def test_metrics_include_failed_attempts_and_count_the_missing(compare):
         ([1] * 6, ["failed"] * 6, "candidate_worse", "sample_too_small"),
         (["wrong"] * 5, [1] * 5, "sample_too_small", "sample_too_small"),
         (["wrong", 1] * 3, [1, "wrong"] * 3, "no_clear_difference", "sample_too_small"),
+        ([1] * 60, [1] * 60, "no_clear_difference", "no_clear_difference"),
         ([9] * 6, [8] * 6, "sample_too_small", "candidate_better"),
         ([8] * 6, [9] * 6, "sample_too_small", "candidate_worse"),
         ([9] * 6, [8] * 5 + [10], "sample_too_small", "no_clear_difference"),

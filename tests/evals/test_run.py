@@ -74,18 +74,18 @@ def test_attempts_have_the_operators_provider_and_key_but_nothing_else(manifest,
     assert evaluate("compare", tmp_path / "runs.ndjson", "old", "new", "--gate")[0] == 1
 
 
-def test_a_command_may_carry_flags_and_a_failure_is_explained(manifest, evaluate, server, monkeypatch, project):
+def test_a_command_may_carry_flags_and_a_failure_is_explained(manifest, evaluate, server, monkeypatch, home):
     server.key = KEY
     monkeypatch.setenv("AXTUI_API_KEY", KEY)
-    put(user_settings_path(), json.dumps({"permissions": {"deny": ["bash"]}}))
-    server.script(Fail(400, "no such model"), Say(Call("bash", command=f"touch {project}/made")))
+    put(user_settings_path(), json.dumps({"permissions": {"deny": ["edit(~/notes/**)"]}}))
+    server.script(Fail(400, "no such model"), Say(Call("write", filePath=f"{home}/notes/made", content="x")))
     command = [sys.executable, "-m", "axtui", "--base-url", server.url, "--protocol=responses"]
     code, out, err = evaluate("run", manifest(command=command, model="m"))
     assert code == 0
     assert [(each["outcome"], each["exitCode"]) for each in records(out)] == [("failed", 1), ("failed", 3)]
     assert {request.protocol for request in server.requests} == {"responses"}
     assert ("no such model" in err, "no such model" in out) == (True, False)
-    assert not (project / "made").exists()
+    assert not (home / "notes").exists()
 
 
 def test_a_missing_key_is_found_before_any_attempt(manifest, evaluate):
