@@ -31,6 +31,8 @@ class UseTool:
     """Whether it asks when no rule matches."""
     changes: bool = True
     """Whether it may change anything, which plan mode refuses."""
+    detail: str = ""
+    """What an approval shows in place of the subject. Rules ignore it."""
 
 
 Access = ReadPath | WritePath | RunCommand | UseTool

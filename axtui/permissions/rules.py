@@ -69,7 +69,7 @@ class Rule:
         """As in .gitignore: a folder covers what is in it, and a pattern without a slash matches at any depth."""
         if not self.pattern:
             return True
-        fixed, wild = self._path_parts
+        wild = self._path_parts[1]
         if self._any_depth:
             inside = path.relative_to(root) if path.is_relative_to(root) else path
             if any(self._wildcard.fullmatch(part) for part in inside.parts):

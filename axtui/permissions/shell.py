@@ -27,8 +27,11 @@ _GROUPS = {
     *("program", "subshell", "compound_statement", "pipeline", "negated_command", "do_group", "case_item"),
     *("if_statement", "elif_clause", "else_clause", "command_substitution", "process_substitution"),
 }
-_COMMANDS = {"command", "declaration_command", "unset_command", "variable_assignment", "variable_assignments"}
-_STATEMENTS = {*_GROUPS, *_COMMANDS, "list", "test_command", "function_definition"}
+_SIMPLE = {
+    *("command", "declaration_command", "unset_command", "variable_assignments", "test_command"),
+    "redirected_statement",
+}
+_STATEMENTS = {*_GROUPS, *_SIMPLE, "variable_assignment", "list", "function_definition"}
 _REDIRECTS = {"file_redirect", "heredoc_redirect", "herestring_redirect"}
 _SUBSTITUTIONS = {"command_substitution", "process_substitution"}
 _BLANK = re.compile(rb"(?:[ \t]|\\\n)*")
@@ -110,7 +113,7 @@ class _Reader:
             # The grammar hangs redirections on a whole list, where bash gives them to its last command.
             self._check_gaps(children, _BLANK)
             return self._statement(body, folders, [*children[1:], *redirects])
-        if kind in _COMMANDS or kind == "redirected_statement" or (kind == "test_command" and children[0].type == "["):
+        if kind == "variable_assignment" or (kind in _SIMPLE and children[0].type != "[["):
             return self._simple(node, folders, redirects)
         self._check_gaps(children, _BLANK_LINES)
         if kind == "list" and len(parts := [child for child in children if child.type != "comment"]) == 3:
@@ -140,7 +143,7 @@ class _Reader:
                 self._script.opaque = True
 
     def _simple(self, node: Node, folders: Folders, redirects: Sequence[Node]) -> tuple[Folders, Folders]:
-        pieces = [node] if node.type == "variable_assignment" else _pieces(node)
+        pieces = _pieces(node)
         self._check_gaps(pieces, _BLANK)
         moved = self._redirect_all([*(piece for piece in pieces if piece.type in _REDIRECTS), *redirects], folders)
         nodes = sorted([*(piece for piece in pieces if piece.type not in _REDIRECTS), *moved], key=_start)
@@ -256,8 +259,6 @@ def _start(node: Node) -> int:
 
 def _pieces(node: Node) -> list[Node]:
     """A command's words and redirections. `[ … ]` is a command too, but parsed as an expression."""
-    return [
-        piece
-        for child in node.children
-        for piece in (_pieces(child) if child.type.endswith("ary_expression") else [child])
-    ]
+    if node.type in ("unary_expression", "binary_expression") or node.type in _SIMPLE:
+        return [piece for child in node.children for piece in _pieces(child)]
+    return [node]

@@ -4,6 +4,7 @@ import asyncio
 import io
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, BinaryIO
@@ -11,6 +12,7 @@ from typing import Annotated, BinaryIO
 from msgspec import Meta
 
 from axtui.errors import Invalid
+from axtui.files import decode
 from axtui.permissions.access import Access, ReadPath
 from axtui.tools.base import Arguments, Context, Output, Tool, ToolError, counted
 from axtui.tools.images import load_image
@@ -63,7 +65,13 @@ def _read(path: Path, name: str, first: int, limit: int) -> tuple[Output, bytes 
         if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
             return _page("text", _lines(file, path), first, limit), None
         content = file.read(MAX_FILE_BYTES) or b""
-    return _page("text", _lines(io.BytesIO(content), path), first, limit), digest(content)
+    kind, source = "text", content
+    if path.suffix == ".ipynb":
+        from axtui.tools.notebook import render
+
+        with suppress(ToolError):  # What is not a notebook is shown as it is.
+            kind, source = "notebook", render(decode(content), name).encode(errors="replace")
+    return _page(kind, _lines(io.BytesIO(source), path), first, limit), digest(content)
 
 
 def _lines(file: BinaryIO, path: Path) -> Iterator[str]:
@@ -97,7 +105,7 @@ def _page(kind: str, lines: Iterator[str], first: int, limit: int) -> Output:
         rows.append(f"[Lines that end in … are cut at {MAX_LINE_CHARACTERS:,} characters. Use bash for the rest.]")
     if more:
         rows.append(f"[There is more. Continue with offset {first + len(page)}.]")
-    summary = counted(len(page), "line") if kind == "text" else counted(len(page), "entry", "entries")
+    summary = counted(len(page), "entry", "entries") if kind == "directory" else counted(len(page), "line")
     return Output("\n".join(rows) or "[Empty.]", summary, data={"kind": kind, "text": text, "truncated": more or cut})
 
 

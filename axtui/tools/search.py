@@ -1,23 +1,26 @@
 """The tools that find files by name and by content."""
 
-import asyncio
-import heapq
 import os
 import re
-from collections.abc import Sequence
-from importlib import import_module
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from types import ModuleType
 from typing import Annotated, Any
 
 from msgspec import Meta
 
 from axtui.permissions.access import Access, ReadPath
 from axtui.tools.base import Arguments, Context, Output, Tool, ToolError, counted
+from axtui.tools.walk import Survey, Walk
 
 MAX_PATHS = 200
 MAX_MATCHES = 100
 MAX_LINE_CHARACTERS = 300
+CHEAP_SECONDS = 0.02
+SURVEY_LIFE = 100
+"""A survey that was not cheap serves for this many times as long as it took."""
 
 Folder = Annotated[str, Meta(description="Where to look. Default: the project folder.")]
 
@@ -37,17 +40,10 @@ class Glob(Tool[GlobArguments]):
         return [ReadPath(_anchored(arguments, context)[0])]
 
     async def run(self, arguments: GlobArguments, context: Context) -> Output:
-        folder, pattern = _anchored(arguments, context)
-        rgapi = await _library(folder)
-        try:
-            found = [str(path) async for path in rgapi.fda_iter(root=folder, **_walk(pattern))]
-        except ValueError as error:
-            raise ToolError(f"The search failed: {error}") from error
-        paths = [context.workspace.label(Path(path)) for path in heapq.nsmallest(MAX_PATHS, found)]
-        truncated = len(found) > len(paths)
-        note = [f"[The first {len(paths)} of {len(found):,}. Narrow the pattern or the path.]"] if truncated else []
-        text = "\n".join(paths + note) or "No files match."
-        return Output(text, counted(len(found), "file"), data={"paths": paths, "truncated": truncated})
+        walk = await Walk.of(*_anchored(arguments, context))
+        names = await walk.first_files(MAX_PATHS + 1)
+        paths = [context.workspace.label(walk.base / name) for name in names[:MAX_PATHS]]
+        return _listing(paths or ["No files match."], "paths", paths, len(names) > MAX_PATHS, len(walk.shut))
 
 
 class GrepArguments(Arguments):
@@ -62,28 +58,54 @@ class Grep(Tool[GrepArguments]):
     arguments = GrepArguments
     read_only = True
 
+    def __init__(self) -> None:
+        self._surveys: dict[tuple[Path, str], tuple[float, Survey]] = {}
+
     def accesses(self, arguments: GrepArguments, context: Context) -> Sequence[Access]:
         return [ReadPath(context.resolve(arguments.path or "."))]
 
     async def run(self, arguments: GrepArguments, context: Context) -> Output:
         target, workspace = context.resolve(arguments.path or "."), context.workspace
-        rgapi = await _library(target)
-        try:
-            rows = await rgapi.rga(arguments.pattern, target, **_walk(arguments.include))
-        except ValueError as error:
-            raise ToolError(f"The search failed: {error}") from error
-        matches, withheld = [], set()
-        for row in sorted(rows, key=lambda row: (row.path, row.line_number)):
-            path = target / row.path if target.is_dir() else target
-            if path != target and not workspace.readable(self.name, path):
-                withheld.add(path)
-            else:
-                matches.append({"path": workspace.label(path), "line": row.line_number, "text": row.line[:300]})
-        truncated, matches = len(matches) > MAX_MATCHES, matches[:MAX_MATCHES]
-        text = "\n".join("{path}:{line}:{text}".format(**match) for match in matches) or "No matches."
-        return Output(
-            text, counted(len(matches), "match", "matches"), data={"matches": matches, "truncated": truncated}
-        )
+        walk = await Walk.of(target, arguments.include or "")
+        approved = () if workspace.readable(self.name, target) else (target,)
+        withheld: set[str] = set()
+
+        @cache
+        def admits(name: str) -> bool:
+            path = walk.base / name
+            if path != target and not workspace.readable(self.name, path, *approved):
+                withheld.add(name)
+            return name not in withheld
+
+        rows, survey = await self._search(walk, arguments, admits)
+        matches = [
+            {"path": workspace.label(walk.base / name), "line": row.line_number, "text": _excerpt(row)}
+            for name, row in rows[:MAX_MATCHES]
+        ]
+        lines = ["{path}:{line}:{text}".format(**match) for match in matches] or ["No matches."]
+        truncated = len(rows) > MAX_MATCHES
+        if count := sum(not truncated or name < rows[-1][0] for name in withheld):
+            lines.append(f"[Withheld: {counted(count, 'file')} with matches that you may not read without approval.]")
+        return _listing(lines, "matches", matches, truncated, len(walk.shut) + len(survey.unreadable))
+
+    async def _search(
+        self, walk: Walk, arguments: GrepArguments, admits: Callable[[str], bool]
+    ) -> tuple[list[tuple[str, Any]], Survey]:
+        key, start = (walk.target, arguments.include or ""), time.monotonic()
+        self._surveys = {key: kept for key, kept in self._surveys.items() if kept[0] > start}
+        if key in self._surveys:
+            survey = self._surveys[key][1]
+            with suppress(ToolError, OSError):  # The tree may have changed since.
+                return await walk.first_matches(MAX_MATCHES + 1, arguments.pattern, survey, admits), survey
+        survey = await walk.survey()
+        if (took := time.monotonic() - start) > CHEAP_SECONDS:
+            self._surveys[key] = start + SURVEY_LIFE * took, survey
+        return await walk.first_matches(MAX_MATCHES + 1, arguments.pattern, survey, admits), survey
+
+
+async def project_files(root: Path) -> list[str]:
+    """Every file that search covers, relative to `root` and in no order."""
+    return await (await Walk.of(root)).files()
 
 
 def _anchored(arguments: GlobArguments, context: Context) -> tuple[Path, str]:
@@ -94,16 +116,21 @@ def _anchored(arguments: GlobArguments, context: Context) -> tuple[Path, str]:
     return context.resolve(folder), pattern
 
 
-def _walk(pattern: str | None) -> dict[str, Any]:
-    pattern = (pattern or "").removeprefix("./")
-    if pattern.startswith("!"):
-        return {"hidden": True, "exclude": [".git", pattern[1:]]}
-    return {"hidden": True, "exclude": ".git", "include": f"{pattern}**" if pattern.endswith("/") else pattern or None}
+def _excerpt(row: Any) -> str:
+    """Of a long line, the part around its first match."""
+    line: str = row.line
+    if len(line) <= MAX_LINE_CHARACTERS:
+        return line
+    found = len(line.encode()[: row.matches[0][0]].decode(errors="ignore")) if row.matches else 0
+    start = max(0, found - MAX_LINE_CHARACTERS // 3)
+    end = start + MAX_LINE_CHARACTERS
+    return ("…" if start else "") + line[start:end] + ("…" if end < len(line) else "")
 
 
-async def _library(target: Path) -> ModuleType:
-    if ".git" in target.parts:
-        raise ToolError("Search does not enter .git. Use git, or read a file there by name.")
-    if not target.exists():
-        raise ToolError(f"{target} does not exist.")
-    return await asyncio.to_thread(import_module, "rgapi")
+def _listing(lines: list[str], key: str, items: Sequence[object], truncated: bool, shut: int) -> Output:
+    notes = [f"[These are the first {len(items)}. Narrow the pattern or the path for the rest.]"] if truncated else []
+    if shut:
+        notes.append(f"[Skipped {counted(shut, 'entry', 'entries')} that could not be opened.]")
+    summary = counted(len(items), "file") if key == "paths" else counted(len(items), "match", "matches")
+    summary = f"first {summary}" if truncated else summary
+    return Output("\n".join([*lines, *notes]), summary, data={key: items, "truncated": truncated})

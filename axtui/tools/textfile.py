@@ -96,7 +96,8 @@ class TextFile:
     def replace(self, spans: list[tuple[int, int]], new: str) -> str:
         """The text with `new` in each span, written in the file's own way."""
         newline, new = self.newline, shown(new)
-        pieces, position, restyled = [], 0, {}
+        pieces: list[str] = []
+        position, restyled = 0, {}
         for start, end in spans:
             old = self.text[start:end]
             if old not in restyled:

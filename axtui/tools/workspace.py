@@ -13,13 +13,13 @@ class Workspace:
         root: Path,
         scratch: Path,
         hidden_variables: Collection[str] = (),
-        readable: Callable[[str, Path], bool] = lambda tool, path: True,
+        readable: Callable[..., bool] = lambda *asked: True,
     ) -> None:
         self.root = root.resolve()
         self.scratch = scratch
         """The session's own folder, for command logs. Made when first needed."""
         self.readable = readable
-        """Whether a tool may read a resolved path without asking."""
+        """`Policy.readable`: whether a tool may read a resolved path without asking."""
         self.seen: dict[Path, bytes] = {}
         """The digest of each file as the model last knew it."""
         self.jobs = Jobs(self.root, scratch, hidden_variables)
