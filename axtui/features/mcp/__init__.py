@@ -1,1 +1,4 @@
-"""Tools from MCP servers."""
+"""Tools of MCP servers."""
+
+SHARED_FILE = ".mcp.json"
+"""In a project's folder, and read by other clients too."""
