@@ -58,13 +58,13 @@ class Sandbox:
             f"file tools do not see it.{network} If the task needs more, tell the user."
         )
 
-    def wrap(self, argv: Sequence[str], folder: Path) -> Sequence[str]:
-        """`folder` is where the command starts, and is as writable as the project."""
+    def wrap(self, argv: Sequence[str], folder: Path, reads: Sequence[Path]) -> Sequence[str]:
+        """`folder` is where the command starts, and is as writable as the project. `reads` show even inside /tmp."""
         settings = self._settings()
         if settings.isolation == "none":
             return argv
         bubblewrap = self._bubblewrap or self._find(settings.isolation)
-        options = [*self._options(settings, folder.resolve()), "--"]
+        options = [*self._options(settings, folder.resolve(), reads), "--"]
         if not self._bubblewrap:
             self._probe([bubblewrap, *options, "/bin/sh", "-c", ""], settings.isolation)
             self._bubblewrap = bubblewrap
@@ -90,15 +90,20 @@ class Sandbox:
             cause = tried.stderr.decode(errors="replace").strip()
             raise IsolationUnavailable(mode, f"bubblewrap does not work here: {cause}")
 
-    def _options(self, settings: Settings, folder: Path) -> Iterator[str]:
+    def _options(self, settings: Settings, folder: Path, reads: Sequence[Path]) -> Iterator[str]:
         # No --new-session: the command has no terminal already, and must stay where `Process` finds it.
         yield from ("--unshare-all", "--cap-drop", "ALL", "--chdir", str(folder))
         if settings.isolation_network:
             yield "--share-net"
         for name, value in _VARIABLES.items():
             yield from ("--setenv", name, value)
+        covered = [path for path in map(Path.resolve, reads) if Path("/tmp") in path.parents]
+        mounts = [
+            *(_bind(path) for path in covered if not path.is_relative_to(self._root)),
+            *self._mounts(settings, folder),
+        ]
         # Outer mounts first, because a later one covers what lies inside it.
-        for place, options in sorted(self._mounts(settings, folder), key=lambda mount: len(mount[0].parts)):
+        for place, options in sorted(mounts, key=lambda mount: len(mount[0].parts)):
             yield from (*options, str(place))
 
     def _mounts(self, settings: Settings, folder: Path) -> Iterator[Mount]:
