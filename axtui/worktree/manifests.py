@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 
 import msgspec
 
+from axtui.worktree.globs import path_matcher
 from axtui.worktree.storage import Base, Manifest, Storage
 from axtui.worktree.values import Change, Entry, Snapshot, Unavailable, digest_of, weight
 
@@ -15,6 +16,7 @@ class Manifests:
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
         self._bases: dict[str, Base] = {}
+        self._matched_weights: dict[tuple[str, tuple[str, ...]], int] = {}
 
     def base(self, name: str | None) -> Base:
         if name is None:
@@ -35,7 +37,7 @@ class Manifests:
     def save(self, base_name: str | None, overlay: Mapping[bytes, Entry | None], head: str | None) -> Snapshot:
         base = self.base(base_name)
         overlay = dict(sorted(item for item in overlay.items() if item[1] != base.files.get(item[0])))
-        digest = digest_of(_weight(base, overlay))
+        digest = digest_of(int(base.weight, 16) + _added_weight(base, overlay))
         return Snapshot(digest, head, self._storage.put_manifest(Manifest(base_name, overlay)))
 
     def amend(self, snapshot: Snapshot, files: Mapping[bytes, Entry | None], head: str | None) -> Snapshot:
@@ -54,9 +56,16 @@ class Manifests:
         base, overlay = self._open(snapshot)
         return lambda path: overlay.get(path, base.files.get(path))
 
-    def digest_without(self, snapshot: Snapshot, paths: list[bytes]) -> str:
+    def digest(self, snapshot: Snapshot, globs: tuple[str, ...], without: list[bytes]) -> str:
         base, overlay = self._open(snapshot)
-        return digest_of(_weight(base, {**overlay, **dict.fromkeys(paths)}))
+        overlay |= dict.fromkeys(without)
+        if not globs:
+            return digest_of(int(base.weight, 16) + _added_weight(base, overlay))
+        matches = path_matcher(globs)
+        if (key := (base.weight, globs)) not in self._matched_weights:
+            self._matched_weights[key] = weight(item for item in base.files.items() if matches(os.fsdecode(item[0])))
+        overlay = {path: entry for path, entry in overlay.items() if matches(os.fsdecode(path))}
+        return digest_of(self._matched_weights[key] + _added_weight(base, overlay))
 
     def changes(self, old: Snapshot, new: Snapshot) -> list[Change]:
         (old_base, old_overlay), (new_base, new_overlay) = self._open(old), self._open(new)
@@ -71,6 +80,6 @@ class Manifests:
         return sorted(changes, key=lambda change: change.path)
 
 
-def _weight(base: Base, overlay: Mapping[bytes, Entry | None]) -> int:
+def _added_weight(base: Base, overlay: Mapping[bytes, Entry | None]) -> int:
     replaced = weight((path, base.files[path]) for path in overlay if path in base.files)
-    return int(base.weight, 16) - replaced + weight((path, entry) for path, entry in overlay.items() if entry)
+    return weight((path, entry) for path, entry in overlay.items() if entry) - replaced

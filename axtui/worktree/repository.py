@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -93,12 +94,12 @@ class Repository:
     def ignores_folder(self) -> bool:
         return self.folder != self.top and self.git("check-ignore", "--quiet", ".").answer() is not None
 
-    def blob_sizes(self, blobs: Iterable[str]) -> dict[str, int]:
+    def blob_sizes(self, blobs: Collection[str]) -> dict[str, int]:
         """Of those that the repository has."""
         lines = self._cat_file("--batch-check=%(objectname) %(objectsize)", blobs).decode().splitlines()
         return {blob: int(size) for blob, size in map(str.split, lines) if size.isdigit()}
 
-    def blobs(self, blobs: Iterable[str]) -> dict[str, bytes]:
+    def blobs(self, blobs: Collection[str]) -> dict[str, bytes]:
         """Those that the repository has."""
         output, position, found = self._cat_file("--batch=%(objectname) %(objectsize)", blobs), 0, {}
         while position < len(output):
@@ -110,11 +111,17 @@ class Repository:
                 position += int(size) + 1
         return found
 
-    def _cat_file(self, batch: str, blobs: Iterable[str]) -> bytes:
-        try:
-            return self.git("cat-file", "--buffer", batch).output("".join(f"{blob}\n" for blob in blobs).encode())
-        except GitFailed:  # as a partial clone does over an object that it would have to fetch
-            return b""
+    def _cat_file(self, batch: str, blobs: Collection[str]) -> bytes:
+        def ask(wanted: Iterable[str]) -> bytes:
+            return self.git("cat-file", "--buffer", batch).output("".join(f"{blob}\n" for blob in wanted).encode())
+
+        with suppress(GitFailed):
+            return ask(blobs) if blobs else b""
+        # A partial clone gives up at the first object that it would have to fetch.
+        with suppress(GitFailed):
+            present = self.git("cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname)").output()
+            return ask(set(blobs).intersection(present.decode().split()))
+        return b""
 
 
 def repository_at(folder: Path) -> Repository | None:

@@ -11,6 +11,7 @@ from axtui.worktree.storage import Storage
 from axtui.worktree.values import EXECUTABLE, FILE, LINK, Entry, algorithm_behind, blob_id
 
 _SUBMODULE = 0o160000
+_UNKNOWN = -1
 _ATTRIBUTES = ("text", "eol", "filter", "ident", "working-tree-encoding")
 _ABSENT = ("unspecified", "unset")
 
@@ -20,18 +21,22 @@ Files = dict[bytes, Entry]
 def files_at(repository: Repository, commit: str, working: Files, storage: Storage) -> Files:
     files: Files = {}
     nested: Files = {}
-    for record in records(repository.git("ls-tree", "-r", "-l", "-z", commit).output()):
+    for record in records(repository.git("ls-tree", "-r", "-z", commit).output()):
         details, _, path = record.partition(b"\t")
-        octal, _, blob, size = details.decode().split()
+        octal, _, blob = details.decode().split()
         if (mode := int(octal, 8)) != _SUBMODULE:
             mode = mode if mode == LINK else EXECUTABLE if mode & 0o100 else FILE
-            # A partial clone doesn't know the size of what it has not fetched.
-            files[path] = Entry(blob, mode, int(size) if size.isdigit() else 0)
+            same = working.get(path)
+            files[path] = Entry(blob, mode, same.size if same and same.id == blob else _UNKNOWN)
         elif inner := repository_at(repository.folder / os.fsdecode(path)):
             prefix = path + b"/"
             below = {name.removeprefix(prefix): entry for name, entry in working.items() if name.startswith(prefix)}
             with suppress(GitFailed):  # it lacks that commit, so its files count as added
                 nested |= {prefix + name: entry for name, entry in files_at(inner, blob, below, storage).items()}
+    unsized = {path: entry for path, entry in files.items() if entry.size == _UNKNOWN}
+    sizes = repository.blob_sizes({entry.id for entry in unsized.values()})
+    # A partial clone doesn't know the size of what it has not fetched.
+    files |= {path: Entry(entry.id, entry.mode, sizes.get(entry.id, 0)) for path, entry in unsized.items()}
     if files.keys() - working.keys() and repository.setting("core.sparseCheckout") == "true":
         for record in records(repository.git("ls-files", "-z", "-t").output()):
             if record.startswith(b"S ") and record[2:] not in working:

@@ -169,7 +169,7 @@ def _held_by(repository: Repository, prefix: bytes, files: Found) -> dict[bytes,
         if (status := files.get(prefix + path)) and staged.describes(status)
     }
     # Converting line endings or $Id$ changes the size, so an equal size means that nothing was converted.
-    sizes = repository.blob_sizes(blobs.values()) if blobs else {}
+    sizes = repository.blob_sizes(blobs.values())
     return {
         path: Entry(blob, mode, size)
         for path, blob in blobs.items()

@@ -20,7 +20,7 @@ from axtui.worktree.repository import Repository, algorithm_of
 from axtui.worktree.revisions import files_at
 from axtui.worktree.scanner import Scanner
 from axtui.worktree.storage import Storage
-from axtui.worktree.values import Change, Entry, FileDiff, Snapshot, SnapshotError, Unavailable, digest_of, weight
+from axtui.worktree.values import Change, Entry, FileDiff, Snapshot, SnapshotError, Unavailable
 
 T = TypeVar("T")
 
@@ -85,20 +85,9 @@ class Worktree:
         return await self._run(lambda: [data for _, data in contents(self.root, self._storage, files)])
 
     async def digest(self, snapshot: Snapshot, globs: Sequence[str] = (), without: Iterable[str] = ()) -> str:
-        """Of the files that match a glob (all, if there is none), less the paths in `without`.
-
-        Globs start at the folder, know `**` and `{a,b}`, match dot files, and cover all below a folder they name.
-        """
+        """Of the files that match a glob (all, if there is none), less the paths in `without`."""
         left_out = [os.fsencode(path) for path in without]
-        if not globs:
-            return await self._run(lambda: self._manifests.digest_without(snapshot, left_out))
-
-        def restricted() -> str:
-            matches, files = path_matcher(globs), self._manifests.files(snapshot)
-            chosen = (path for path in files.keys() - left_out if matches(os.fsdecode(path)))
-            return digest_of(weight((path, files[path]) for path in chosen))
-
-        return await self._run(restricted)
+        return await self._run(lambda: self._manifests.digest(snapshot, tuple(globs), left_out))
 
     async def is_repository(self) -> bool:
         return await self._run(self._scanner.repository) is not None
@@ -190,11 +179,3 @@ class Worktree:
 
     def close(self) -> None:
         self._storage.close()
-
-
-def path_matcher(globs: Sequence[str]) -> Callable[[str], bool]:
-    from wcmatch import glob
-
-    patterns = [each.removeprefix("./").strip("/") + below for each in globs for below in ("", "/**")]
-    patterns = ["**" if pattern in (".", "") else pattern for pattern in patterns]
-    return glob.compile(patterns, flags=glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE).match

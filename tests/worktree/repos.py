@@ -1,5 +1,8 @@
 import os
 import subprocess
+from itertools import count
+
+_OLD_TIMES = count(1_000_000_000)
 
 
 def git(folder, *arguments):
@@ -11,6 +14,8 @@ def write(folder, files):
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        # Git checks the content of a file that is as young as its index, which would hide a stamp's fault.
+        os.utime(folder / name, (next(_OLD_TIMES),) * 2)
 
 
 def commit(folder, files=None, *init_options):

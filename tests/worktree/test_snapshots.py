@@ -122,7 +122,7 @@ async def test_a_file_leaves_when_it_is_ignored_and_comes_back(tree, project, si
     assert await changed(tree, before) == {}
 
 
-async def test_restricted_digests(tree, project):
+async def test_restricted_digests(tree, project, size):
     write(project, FILES)
     before = await tree.snapshot()
     write(project, {"a.txt": "edited", "made/by check": "x"})

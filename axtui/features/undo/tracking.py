@@ -20,12 +20,11 @@ from axtui.runtime.faults import explain
 from axtui.runtime.tasks import settled, spawn
 from axtui.store.records import Records
 from axtui.tools.base import Context, Tool
+from axtui.tools.changes import FileChanger
 from axtui.worktree import Snapshot, SnapshotError, Worktree
 
 if TYPE_CHECKING:
     from axtui.runtime.session import Session
-
-EDIT_TOOLS = ("edit", "write")
 
 
 class Tracker:
@@ -91,7 +90,7 @@ class Tracker:
 
     def _paths_edited(self, call: ToolCall, tool: Tool[Any]) -> list[Path]:
         with suppress(AxtuiError):  # the tool is about to fail in the same way
-            if tool.name in EDIT_TOOLS:
+            if isinstance(tool, FileChanger):
                 accesses = tool.accesses(tool.parse(call.arguments), Context(self._session.workspace))
                 return [access.path for access in accesses if isinstance(access, WritePath)]
         return []
