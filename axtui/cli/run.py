@@ -6,6 +6,7 @@ import math
 import signal
 from contextlib import aclosing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from axtui.cli import SUBCOMMANDS
 from axtui.cli.options import add_session_flags, current_folder, open_session, settings_flags, trust_notices
@@ -17,10 +18,14 @@ from axtui.errors import Invalid
 from axtui.events import Event, TurnEnded
 from axtui.features.assembly import open_runtime
 from axtui.features.verification.feature import Verification
-from axtui.runtime.capability import ORDINARY_RUN_SECONDS, unattended_seconds
+from axtui.runtime.capability import ORDINARY_RUN_SECONDS, SUPER_LONG_SECONDS, unattended_seconds
 from axtui.runtime.faults import explain
 from axtui.runtime.session import Session
 from axtui.runtime.tasks import settled, spawn
+
+if TYPE_CHECKING:
+    from axtui.verify.contract import Contract
+    from axtui.verify.verdict import Verdict
 
 
 def _seconds(text: str) -> float:
@@ -46,49 +51,54 @@ def main(arguments: list[str]) -> int:
     options = parser().parse_intermixed_args(arguments)
     printer = JsonPrinter() if options.format == "json" else TextPrinter()
     try:
-        ending = asyncio.run(_run(options, _prompt(options.prompt), printer))
+        ending = asyncio.run(_run(options, *_task(options), printer))
     except KeyboardInterrupt:
         ending = Ending("interrupted", "Interrupted.")
     except Exception as error:
         ending = Ending("error", explain(error))
-    printer.on_reader_gone = lambda: None
     printer.end(ending)
     return EXIT_CODES[ending.status]
 
 
-def _prompt(words: list[str]) -> str:
-    prompt = given_text(words)
+def _task(options: argparse.Namespace) -> tuple[str, "Contract | None"]:
+    prompt, contract = given_text(options.prompt), None
+    if options.contract:
+        from axtui.verify.contract import load_contract
+
+        contract = load_contract(options.contract)
+        prompt = prompt if prompt.strip() else contract.task
     if not prompt.strip():
         raise Invalid('There is no prompt. Give one as in: axtui run "fix the failing test"')
-    return prompt
+    return prompt, contract
 
 
-async def _run(options: argparse.Namespace, prompt: str, printer: Printer) -> Ending:
+async def _run(options: argparse.Namespace, prompt: str, contract: "Contract | None", printer: Printer) -> Ending:
     if options.resume == "":
         raise Invalid("Without a screen, --resume needs an ID. `axtui session list` shows them.")
     async with aclosing(open_runtime(current_folder(), settings_flags(options), attended=False)) as runtime:
         for notice in trust_notices(runtime, "axtui trust"):
             report(notice)
-        return await _Run(open_session(runtime, options), options, printer).to_its_end(prompt)
+        session = open_session(runtime, options)
+        printer.follow(session)
+        if contract:
+            session.feature(Verification).set_contract(contract, consent=True)
+        return await _Run(session, printer).to_its_end(prompt, options.timeout)
 
 
 class _Run:
-    def __init__(self, session: Session, options: argparse.Namespace, printer: Printer) -> None:
-        self._session, self._options, self._printer = session, options, printer
+    def __init__(self, session: Session, printer: Printer) -> None:
+        self._session, self._printer = session, printer
         self._ending = Ending("finished")
         self._work: asyncio.Task[None] | None = None
-        printer.follow(session)
         session.subscribe(self._hear)
 
-    async def to_its_end(self, prompt: str) -> Ending:
-        loop, options = asyncio.get_running_loop(), self._options
+    async def to_its_end(self, prompt: str, timeout: float | None) -> Ending:
+        loop = asyncio.get_running_loop()
         self._printer.on_reader_gone = lambda: self._stop("broken_pipe", None)
         for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
             loop.add_signal_handler(number, self._stop, "interrupted", "Interrupted.")
-        if options.timeout:
-            loop.call_later(
-                options.timeout, self._stop, "timeout", f"Stopped by --timeout after {options.timeout:g} s."
-            )
+        if timeout:
+            loop.call_later(timeout, self._stop, "timeout", f"Stopped by --timeout after {timeout:g} s.")
         self._work = spawn(self._work_on(prompt))
         await settled([self._work])
         if self._work.cancelled():
@@ -98,30 +108,27 @@ class _Run:
         return self._ending
 
     async def _work_on(self, prompt: str) -> None:
-        session, contract = self._session, self._options.contract
-        if contract:
-            from axtui.verify.contract import load_contract
-
-            session.feature(Verification).set_contract(load_contract(contract), consent=True)
-        seconds = ORDINARY_RUN_SECONDS
+        session, seconds = self._session, ORDINARY_RUN_SECONDS
+        too_long = f"Stopped after {seconds // 3600} hours. --super-long allows {SUPER_LONG_SECONDS // 3600}."
         if session.settings.super_long:
             seconds = unattended_seconds(True, await session.model.described())
-        too_long = f"Stopped after {seconds / 3600:g} hours. --super-long allows 72."
+            too_long = f"Stopped after {seconds // 3600} hours."
         asyncio.get_running_loop().call_later(seconds, self._stop, "timeout", too_long)
         await session.submit(prompt, as_prompt=True)
         await session.turns.idle()
-        if contract or self._printer.shows_verdict:
-            self._ending.verdict = await _verdict(session)
+        verification = session.feature(Verification)
+        if verification.contract or self._printer.shows_verdict:
+            self._ending.verdict = await verification.verdict()
         if self._ending.status == "finished":
-            self._ending.status = self._judge()
+            self._ending.status = self._judge(self._ending.verdict if verification.contract else None)
 
-    def _judge(self) -> Status:
-        verdict = self._ending.verdict if self._options.contract else None
-        if verdict and verdict.stop_reason == "ACCEPTED":
+    def _judge(self, contract_verdict: "Verdict | None") -> Status:
+        reason = contract_verdict and contract_verdict.stop_reason
+        if reason == "ACCEPTED":
             return "finished"
-        if self._printer.refused or (verdict and verdict.stop_reason == "BLOCKED_BY_AUTHORITY"):
+        if self._printer.refused or reason == "BLOCKED_BY_AUTHORITY":
             return "blocked"
-        return "not_accepted" if verdict else "finished"
+        return "not_accepted" if reason else "finished"
 
     def _stop(self, status: Status, why: str | None) -> None:
         if self._work and not self._work.cancelling() and self._work.cancel():
@@ -130,8 +137,3 @@ class _Run:
     def _hear(self, event: Event) -> None:
         if isinstance(event, TurnEnded) and event.outcome == "error" and self._ending.status == "finished":
             self._ending = Ending("error", event.error)
-
-
-async def _verdict(session: Session):  # type: ignore[no-untyped-def]
-    verification = session.feature(Verification)
-    return await verification.verdict() if hasattr(verification, "verdict") else None

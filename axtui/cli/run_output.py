@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from axtui.cli.output import complain, printable, report
 from axtui.events import CallFinished, Event, MessageAdded, Notice, Streamed
+from axtui.runtime.features import Feature
 from axtui.runtime.session import Session
 
 if TYPE_CHECKING:
@@ -48,6 +49,16 @@ class Printer:
     def follow(self, session: Session) -> None:
         self.session = session
         session.subscribe(self.hear)
+        session.runtime.features.append(self._follow_subagent)
+
+    def _follow_subagent(self, subagent: Session) -> Feature:
+        subagent.subscribe(self._hear_subagent)
+        return Feature(subagent)
+
+    def _hear_subagent(self, event: Event) -> None:
+        if isinstance(event, CallFinished) and event.result.status == "refused":
+            self.refused = True
+            report(f"[{event.call.name}, in a subagent] {event.call.arguments[:200]} -> {event.result.output}")
 
     def hear(self, event: Event) -> None:
         if isinstance(event, MessageAdded) and event.message.role == "assistant":
@@ -95,7 +106,7 @@ class TextPrinter(Printer):
         elif isinstance(event, CallFinished):
             result = event.result
             outcome = result.summary if result.status == "ok" else result.output[-300:].strip()
-            report(f"[{result.name}] {event.call.arguments[:200]} -> {outcome or result.status}")
+            report(f"[{result.name}] {event.call.arguments[:200]} -> {outcome or result.summary or result.status}")
         super().hear(event)
 
     def _say(self, text: str) -> None:

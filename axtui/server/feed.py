@@ -6,12 +6,15 @@
 """
 
 import asyncio
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from itertools import groupby
+from typing import TYPE_CHECKING, Literal, cast
 
-from axtui.events import ApprovalAsked, Event, QuestionAsked
+from msgspec.structs import replace
+
+from axtui.events import ApprovalAsked, Event, QuestionAsked, Streamed
 from axtui.features.toolkit.questions import Questions
 from axtui.runtime.features import Feature
 from axtui.server.encoding import json_line
@@ -115,6 +118,13 @@ class Feed:
         return json_line(self._runtime.database, {"sessionID": session_id, "event": event})
 
 
-def _under_way(session: "Session") -> Iterable[Event]:
-    approvals, questions = session.approvals.pending, session.feature(Questions).pending
-    return [*session.live.replay(), *map(ApprovalAsked, approvals), *map(QuestionAsked, questions)]
+def _under_way(session: "Session") -> Iterator[Event]:
+    """A part's text so far is one event, however many pieces it came in."""
+    for part_id, events in groupby(session.live.replay(), lambda event: isinstance(event, Streamed) and event.part_id):
+        if part_id:
+            pieces = cast(list[Streamed], list(events))
+            yield replace(pieces[0], text="".join(piece.text for piece in pieces))
+        else:
+            yield from events
+    yield from map(ApprovalAsked, session.approvals.pending)
+    yield from map(QuestionAsked, session.feature(Questions).pending)

@@ -74,6 +74,16 @@ def test_a_refused_call_is_reported_and_uncounted_tokens_stay_missing(run, serve
     assert parts(events, "step_finish")[-1]["tokens"] is None
 
 
+def test_a_batch_shows_its_calls_and_a_subagent_only_its_refusal(run, server):
+    batch = Call("batch", calls=[{"tool": "glob", "parameters": {"pattern": "*"}}])
+    task = Call("task", description="try", prompt="touch it")
+    server.script(Say(batch, task), Say(Call("bash", command="touch made")), Say("could not"), Say("sorry"))
+    code, events = run("work")
+    child, parent, subagent = parts(events, "tool_use")
+    assert (child["tool"], child["parentCallID"], parent["parentCallID"]) == ("glob", parent["callID"], None)
+    assert (code, subagent["tool"], kinds(events).count("step_finish")) == (3, "task", 2)
+
+
 def test_a_provider_error_closes_its_step(run, server):
     server.script(Fail(400, "no such thing"))
     code, events = run("work")

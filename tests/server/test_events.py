@@ -4,6 +4,7 @@ import json
 from axtui.events import Notice
 from axtui.server import feed
 from tests.support.api import listening
+from tests.support.model_server import Hold, Say
 
 
 async def events_of(response):
@@ -13,14 +14,16 @@ async def events_of(response):
 
 
 async def test_a_late_reader_is_brought_up_to_date_and_told_of_the_end(run):
-    await run.start_answer()
+    run.server.script(Say("in ", "three ", "pieces", Hold()))
+    await run.session.submit("work")
+    await run.streamed("pieces")
     async with listening(run) as http:
         response = await http.send(http.build_request("GET", "/event"), stream=True)
         assert response.headers["content-type"].startswith("text/event-stream")
         events = events_of(response)
         assert await anext(events) == {"sessionID": None, "event": {"type": "Connected"}}
         streamed = await anext(events)
-        assert (streamed["sessionID"], streamed["event"]["text"][:5]) == (run.session.id, "words")
+        assert (streamed["sessionID"], streamed["event"]["text"]) == (run.session.id, "in three pieces")
         opened_later = run.session.runtime.new_session()
         opened_later.emit(Notice("one\u2028line\n"))
     rest = [(each["sessionID"], each["event"]) async for each in events]
