@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from axtui.permissions.programs import Effect, effect, names_in
+from axtui.permissions.programs import Effect, effect, is_destination, names_in
 from axtui.permissions.shell import Folders, Script
 from axtui.permissions.words import Word
 
 MAX_PATH_CHARACTERS = 4096
 
 _STREAMS = re.compile(r"/dev/(null|zero|u?random|std(in|out|err)|fd/\d)")
+_OWN_PROCESS = re.compile(r"/(proc/+(thread-)?self|dev/+fd)/")
+"""These lead elsewhere for the command than for axtui."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ def _all(script: Script) -> Iterator[Operand | None]:
             yield from _of(word, command.folders, "reads", True)
         if (does := "reads" if command.transparent else effect(command)) != "none":
             for word in command.own:
-                yield from _of(word, command.folders, does, True)
+                yield from _of(word, command.folders, "writes" if is_destination(command, word) else does, True)
 
 
 def _of(word: Word, folders: Folders, does: Effect, named: bool) -> Iterator[Operand | None]:
@@ -50,12 +52,10 @@ def _of(word: Word, folders: Folders, does: Effect, named: bool) -> Iterator[Ope
             if not name or len(name) > MAX_PATH_CHARACTERS or "\0" in name or _STREAMS.fullmatch(name):
                 continue
             # A pattern such as /api/users is not a path, unless the command could make it one.
-            if named and does != "writes" and name.startswith("/") and not os.path.lexists(_top(name)):
+            absent = named and name.startswith("/") and not os.path.lexists(_top(name))
+            if absent and (does == "reads" or not os.access("/", os.W_OK)):
                 continue
-            # For the command, /proc/self is another process than this one.
-            if name.startswith(("/proc/", "/dev/")):
-                yield Operand(Path(os.path.normpath(name)), does, named)
-            yield Operand(Path(os.path.realpath(folder / name)), does, named)
+            yield None if _OWN_PROCESS.search(name) else Operand(Path(os.path.realpath(folder / name)), does, named)
 
 
 def _top(name: str) -> str:

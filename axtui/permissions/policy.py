@@ -120,7 +120,7 @@ class Policy:
         from axtui.permissions.shell import parse
 
         script = parse(line, self._root)
-        if script.opaque and self.mode == "plan":
+        if self.mode == "plan" and (script.opaque or script.dynamic):
             yield _READ_ONLY
         elif script.opaque:
             yield Decision("ask", "What this command line runs cannot be told from its text.")
@@ -146,14 +146,14 @@ class Policy:
         words = [word.text for word in command.words]
         written = [*(word.text for word in command.variables), *words]
         bare = [*map(os.path.basename, words[:1]), *words[1:]]
-        known = bare[: len(list(takewhile(lambda word: word.known, command.words)))]
+        known = len(list(takewhile(lambda word: word.kind == "plain", command.words)))
         what = " ".join(written)[:200]
 
         def matches(rule: Rule) -> bool:
             return rule.names("bash") and any(map(rule.matches_command, (written, words, bare)))
 
         def may_match(rule: Rule) -> bool:
-            return rule.tool == "bash" and rule.may_match_command(known, len(known) < len(words))
+            return rule.tool == "bash" and rule.may_match_command(bare, known)
 
         harmless = command.transparent or (not command.variables and programs.effect(command) in ("none", "reads"))
         if self.mode == "plan" and not harmless:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from axtui.permissions.shell import Command
+from axtui.permissions.words import Word
 
 Effect = Literal["none", "reads", "writes", "unknown"]
 """On the files that the arguments name."""
@@ -66,6 +67,10 @@ def effect(command: Command) -> Effect:
     if name not in _READERS or (name == "git" and not _GIT_READERS.intersection(arguments[:1])):
         return "unknown"
     return "unknown" if _READERS[name] and any(re.match(_READERS[name], text) for text in arguments) else "reads"
+
+
+def is_destination(command: Command, word: Word) -> bool:
+    return word is command.words[-1] and os.path.basename(command.words[0].text) in ("cp", "ln", "install", "rsync")
 
 
 def names_in(argument: str) -> Iterator[str]:

@@ -52,13 +52,14 @@ class Rule:
     def matches_command(self, words: Sequence[str]) -> bool:
         return not self.words or _fits_words(self.words, words)
 
-    def may_match_command(self, known: Sequence[str], open_ended: bool) -> bool:
-        """With options in between (`git -C x push`), or once the words that follow the `known` ones are known."""
-        if open_ended and any(_fits_words(self.words[:end], known) for end in range(len(self.words) + 1)):
+    def may_match_command(self, words: Sequence[str], known: int) -> bool:
+        """With options in between (`git -C x push`), or once all but the first `known` words are expanded."""
+        starts = (self.words[:end] for end in range(len(self.words) + 1))
+        if known < len(words) and any(_fits_words(start, words[:known]) for start in starts):
             return True
-        if not known or self.words[-1:] != [_ANY] or not _fits_words(self.words[:1], known[:1]):
+        if self.words[-1:] != [_ANY] or not _fits_words(self.words[:1], words[:1]):
             return False
-        rest = iter(known[1:])
+        rest = iter(words[1:])
         return all(any(_fits_words([word], [given]) for given in rest) for word in self.words[1:] if word != _ANY)
 
     def base(self, root: Path) -> Path:

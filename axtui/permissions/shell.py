@@ -17,7 +17,7 @@ from tree_sitter import Language, Node, Parser
 from axtui.permissions.words import Word, read_word
 from axtui.permissions.wrappers import unwrap
 
-MAX_CHARACTERS = 200_000
+MAX_BYTES = 200_000
 MAX_FOLDERS = 16
 
 Folders = frozenset[Path]
@@ -91,7 +91,7 @@ class _Reader:
         self._variables = variables
 
     def read(self, folders: Folders) -> Folders:
-        if len(self._source) > MAX_CHARACTERS:
+        if len(self._source) > MAX_BYTES:
             self._script.opaque = True
             return folders
         root = Parser(_language()).parse(self._source).root_node
@@ -234,7 +234,9 @@ class _Reader:
         if not variables and not words:
             return folders, folders
         inside = unwrap(words)
-        script.commands.append(Command(variables, words, folders, inside.transparent, inside.own))
+        # A shell acts on variables itself: BASH_ENV names a script for it to run.
+        transparent = inside.transparent and not (variables and inside.lines)
+        script.commands.append(Command(variables, words, folders, transparent, inside.own))
         script.opaque |= inside.opaque
         script.dynamic |= inside.dynamic
         reached = folders

@@ -19,7 +19,7 @@ MAX_PATHS = 200
 MAX_MATCHES = 100
 MAX_LINE_CHARACTERS = 300
 CHEAP_SECONDS = 0.02
-SURVEY_LIFE = 100
+SURVEY_LIFE = 500
 """A survey that was not cheap serves for this many times as long as it took."""
 
 Folder = Annotated[str, Meta(description="Where to look. Default: the project folder.")]

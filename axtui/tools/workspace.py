@@ -1,5 +1,6 @@
 """What the tools of one session share."""
 
+import errno
 import os
 from collections.abc import Callable, Collection
 from pathlib import Path
@@ -26,7 +27,11 @@ class Workspace:
 
     def resolve(self, name: str) -> Path:
         """Absolute, with `~` and links resolved."""
-        return Path(os.path.realpath(self.root / os.path.expanduser(name)))
+        path = os.path.realpath(self.root / os.path.expanduser(name))
+        # After a link that loops, `realpath` leaves the rest of the path unresolved.
+        if os.path.realpath(path := os.path.realpath(path)) != path:
+            raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), name)
+        return Path(path)
 
     def label(self, path: Path) -> str:
         """How results name a path: relative inside the project, and always valid Unicode."""
