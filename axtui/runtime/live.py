@@ -1,6 +1,9 @@
 """What is under way in a session and not yet stored, for a reader who arrives in the middle of it."""
 
+from collections.abc import Iterable
+
 from axtui import events
+from axtui.messages import ToolResult
 
 
 class Live:
@@ -20,10 +23,18 @@ class Live:
             self._streamed, self._calls = [], {}
         elif isinstance(event, events.MessageAdded) and event.message.role == "assistant":
             self._streamed = []
+        elif isinstance(event, events.MessageAdded):
+            self._forget(part for part in event.message.parts if isinstance(part, ToolResult))
         elif isinstance(event, events.ReceiptChanged):
             self._corrections[event.receipt.client_id] = event
             if event.receipt.status != "accepted":
                 del self._corrections[event.receipt.client_id]
+
+    def _forget(self, stored: Iterable[ToolResult]) -> None:
+        for result in stored:
+            for kind in events.CallChanged, events.CallOutput, events.CallFinished:
+                self._calls.pop((result.call_id, kind), None)
+            self._forget(child.result for child in result.children)
 
     def replay(self) -> list[events.Event]:
         """Events that bring a reader of the stored messages up to date."""

@@ -1,6 +1,7 @@
 """A tool call through its life, and the words that describe it."""
 
 import re
+from collections.abc import Iterator
 from typing import Any, Literal
 
 import msgspec
@@ -13,6 +14,13 @@ from axtui.ui.render.blocks import Role, Words
 LOOKUPS = frozenset({"read", "glob", "grep"})
 """Their output is for the model, so it is shown only when unfolded."""
 
+TODO_MARKS: dict[str, tuple[str, Role]] = {
+    "pending": ("○", "muted"),
+    "in_progress": ("●", "accent"),
+    "completed": ("✓", "success"),
+    "cancelled": ("–", "muted"),
+}
+
 _MAIN_ARGUMENT = {
     "read": "filePath",
     "edit": "filePath",
@@ -20,6 +28,12 @@ _MAIN_ARGUMENT = {
     "glob": "pattern",
     "grep": "pattern",
     "bash": "command",
+    "notebook_edit": "filePath",
+    "webfetch": "url",
+    "question": "question",
+    "task": "description",
+    "skill": "name",
+    "tool_search": "query",
 }
 # The value may be unfinished, so this stops before a partial escape.
 _STRING_ARGUMENT = r'"{}"\s*:\s*"((?:[^"\\]|\\u[dD][89abAB]\w\w\\u\w{{4}}|\\u(?![dD][89abAB])\w{{4}}|\\[^u]){{0,2000}})'
@@ -57,6 +71,23 @@ def _decode(text: str) -> Any:
         return None
 
 
+def listed(values: dict[str, Any], name: str, *keys: str) -> list[tuple[str, ...]]:
+    """Those keys of each object in a list among a call's arguments, which a model may have got wrong."""
+    items = values.get(name)
+    objects = [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+    return [tuple(str(item.get(key, "")) for key in keys) for item in objects]
+
+
+def _list_subject(name: str, values: dict[str, Any]) -> str | None:
+    if name == "batch":
+        return ", ".join(dict.fromkeys(tool for (tool,) in listed(values, "calls", "tool")))
+    if name == "read_recipe":
+        return " → ".join(tool for (tool,) in listed(values, "steps", "tool"))
+    if name == "todo":
+        return ", ".join(text for text, state in listed(values, "todos", "content", "status") if state == "in_progress")
+    return None
+
+
 class Call:
     def __init__(self, name: str, step: "list[Call]") -> None:
         self.name = name
@@ -67,6 +98,7 @@ class Call:
         self.tail = ""
         self._seconds = 0
         self.result: ToolResult | None = None
+        self.children: list[Call] = []
         self._arguments: list[str] = []
         self._subject: str | None = None
         step.append(self)
@@ -77,6 +109,20 @@ class Call:
 
     def announce(self, name: str, arguments: str) -> None:
         self.name, self._arguments, self._subject, self.state = name, [arguments], None, "waiting"
+
+    def end(self, result: ToolResult) -> None:
+        # Images and structured data are never shown, and can be large.
+        self.result, self.tail = msgspec.structs.replace(result, images=[], data=None, children=[]), ""
+        self.children = []
+        for child in result.children:
+            shown = Call(child.call.name, self.children)
+            shown.announce(child.call.name, child.call.arguments)
+            shown.end(child.result)
+
+    def descendants(self) -> "Iterator[Call]":
+        for child in self.children:
+            yield child
+            yield from child.descendants()
 
     @property
     def running(self) -> bool:
@@ -93,6 +139,11 @@ class Call:
         return self._arguments[0]
 
     @property
+    def values(self) -> dict[str, Any]:
+        values = _decode(self.arguments)
+        return values if isinstance(values, dict) else {}
+
+    @property
     def subject(self) -> str:
         """The main argument, or for a tool that has none, all of them."""
         if self._subject is None:
@@ -107,6 +158,8 @@ class Call:
         values = _decode(self.arguments)
         if not isinstance(values, dict):
             return self.arguments
+        if (subject := _list_subject(self.name, values)) is not None:
+            return subject
         main = values.get(_MAIN_ARGUMENT.get(self.name))
         if not isinstance(main, str):
             return "  ".join(

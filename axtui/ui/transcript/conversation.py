@@ -112,16 +112,17 @@ class Conversation:
             case events.MessageAdded():
                 self._add(event.message)
             case events.CallChanged():
-                call = self._call_for(event.call)
+                call = self._child_for(event.call, event.parent) if event.parent else self._call_for(event.call)
                 call.state = event.state
-                call.started = now_ms() if event.state in ("shared", "exclusive") else None
+                call.started = (event.started or now_ms()) if event.state in ("shared", "exclusive") else None
                 self._touch_step(call)
             case events.CallOutput() if event.call_id in self._open_calls:
                 call = self._open_calls[event.call_id]
                 call.tail = event.tail
                 self._holders[call].touch()
             case events.CallFinished():
-                self._finish(self._call_for(event.call), event.result)
+                call = self._child_for(event.call, event.parent) if event.parent else self._call_for(event.call)
+                self._finish(call, event.result)
             case events.ReceiptChanged():
                 self._receive(event.receipt, event.text)
             case events.Notice():
@@ -238,9 +239,18 @@ class Conversation:
             self._entries.append(self._holders[call])
         return self._open_calls[part.call_id]
 
+    def _child_for(self, part: ToolCall, parent_id: str) -> Call:
+        if part.call_id not in self._open_calls and (parent := self._open_calls.get(parent_id)):
+            call = self._open_calls[part.call_id] = Call(part.name, parent.children)
+            call.announce(part.name, part.arguments)
+            self._holders[call] = self._holders[parent]
+        return self._call_for(part, may_be_typed=False)
+
     def _finish(self, call: Call, result: ToolResult) -> None:
-        # Images and structured data are never shown, and can be large.
-        call.result, call.tail = msgspec.structs.replace(result, images=[], data=None), ""
+        for child in result.children:
+            if followed := self._open_calls.pop(child.call.call_id, None):
+                del self._holders[followed]
+        call.end(result)
         self._touch_step(call)
 
     def _touch_step(self, call: Call) -> None:
