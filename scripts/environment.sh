@@ -10,9 +10,9 @@ prepare() {
   if ! cmp -s "$root/pyproject.toml" "$venv/installed$2"; then
     echo "Installing into $venv" >&2
     "$venv/bin/pip" install --quiet --disable-pip-version-check --editable "$root$2"
-    "$venv/bin/python" -m compileall -q "$root/axtui"
     cp "$root/pyproject.toml" "$venv/installed$2"
   fi
+  "$venv/bin/python" -m compileall -q "$root/axtui"
 }
 
 suitable_python() {

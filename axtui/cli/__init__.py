@@ -14,6 +14,9 @@ SUBCOMMANDS = {
     "skill": "propose, validate, promote or retire skill candidates",
     "session": "list, export or delete stored sessions, or print their events",
     "trust": "let this folder's own settings apply in full, or take that back",
+    "doctor": "check the terminal, settings, provider and tools, and say what to fix",
+    "schema": "print the JSON Schema of axtui.json",
+    "completion": "print a completion script for bash, zsh, fish or tcsh",
 }
 
 

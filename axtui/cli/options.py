@@ -51,7 +51,9 @@ def open_session(runtime: "Runtime", options: argparse.Namespace) -> "Session":
 
 
 def trust_notices(runtime: "Runtime", how: str) -> tuple[str, ...]:
-    if not runtime.withheld_settings:
-        return ()
-    keys = ", ".join(runtime.withheld_settings)
-    return (f"This folder's .ax-code/axtui.json sets {keys}, which is ignored until you trust the folder: {how}.",)
+    notices = []
+    if keys := ", ".join(runtime.withheld_settings):
+        notices.append(f"This folder's .ax-code/axtui.json sets {keys}, which is ignored until you trust it: {how}.")
+    if not runtime.trusted and (runtime.directory / ".mcp.json").exists():
+        notices.append(f"This folder's .mcp.json starts no server until you trust it: {how}.")
+    return tuple(notices)

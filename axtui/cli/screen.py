@@ -14,18 +14,23 @@ if TYPE_CHECKING:
     from axtui.ui.launch import Ending
 
 
-def parser() -> argparse.ArgumentParser:
+def options_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="axtui",
         description="A coding agent that you can correct while it works. Opens in the current folder.",
         epilog="other commands:\n" + "\n".join(f"  axtui {name:<12}{summary}" for name, summary in SUBCOMMANDS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("prompt", nargs="*", metavar="PROMPT", help="sent at once")
     parser.add_argument("--version", action="version", version=f"axtui {__version__}")
     add_session_flags(parser)
     parser.add_argument("--listen", action="store_true", help="also offer the HTTP API, on loopback")
     parser.add_argument("--port", type=int, metavar="N", help="for --listen (default: any free one)")
+    return parser
+
+
+def parser() -> argparse.ArgumentParser:
+    parser = options_parser()
+    parser.add_argument("prompt", nargs="*", metavar="PROMPT", help="sent at once")
     return parser
 
 
@@ -68,5 +73,5 @@ async def _run(options: argparse.Namespace, shell_attributes: list[Any]) -> "End
 
             url = await cleanup.enter_async_context(serving(runtime, options.port or 0))
             notices += (f'Listening on {url}. From another terminal: axtui steer "TEXT"',)
-        opening = Opening(" ".join(options.prompt), notices, to_open)
+        opening = Opening(" ".join(options.prompt), notices, session_to_open=to_open)
         return await run_client(session, opening, shell_attributes)

@@ -1,6 +1,7 @@
 """Reads JSON that people write (comments and trailing commas allowed) and checks it against a dataclass."""
 
 import functools
+import json
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
@@ -20,16 +21,28 @@ T = TypeVar("T")
 class Strict:
     """Base of a dataclass in which an unknown key is a mistake."""
 
-    __pydantic_config__: ClassVar[dict[str, str]] = {"extra": "forbid"}
+    __pydantic_config__: ClassVar[dict[str, str | bool]] = {"extra": "forbid"}
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(value := dict(pairs)) < len(pairs):
+        raise ValueError("a repeated key")
+    return value
+
+
+def _parse(text: str) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=_without_repeats)
+    except ValueError:
+        import json5  # a thousand times slower, but it takes comments and explains mistakes
+
+        # A file of nothing but comments or blank lines sets nothing.
+        return json5.loads(text, allow_duplicate_keys=False) if re.search(r"^\s*[^\s/]", text, re.M) else {}
 
 
 def read_json(path: Path) -> dict[str, Any]:
-    import json5
-
     try:
-        text = read_text(path)
-        # A file of nothing but comments or blank lines sets nothing.
-        value = json5.loads(text, allow_duplicate_keys=False) if re.search(r"^\s*[^\s/]", text, re.M) else {}
+        value = _parse(read_text(path))
     except OSError as error:
         raise Invalid(f"{path}: {error.strerror}") from error
     except RecursionError as error:

@@ -14,6 +14,8 @@ from axtui.paths import PROJECT_FOLDER, SETTINGS_FILE, config_dir
 
 # A list of what is harmless, so that a new setting needs trust until someone decides otherwise.
 _HARMLESS = {"theme", "steering", "tool_profile", "permissions.ask", "permissions.deny"}
+# Merging these could send one layer's credentials to the other's address.
+_WHOLE_ENTRIES = ("mcp", "providers")
 _ENDPOINT = ("base_url", "protocol")
 
 
@@ -39,12 +41,18 @@ def _read(path: Path) -> dict[str, Any]:
     if not path.exists():
         return {}
     written = read_json(path)
-    return dict(_only(written, msgspec.to_builtins(check(written, Settings, path))))
+    try:
+        # Importing pydantic would add half to the start-up, so it sees only a file that is not plainly right.
+        return dict(_only(written, msgspec.to_builtins(msgspec.convert(written, Settings))))
+    except (msgspec.ValidationError, KeyError):
+        return dict(_only(written, msgspec.to_builtins(check(written, Settings, path))))
 
 
 def _only(written: Any, checked: Any) -> Any:
     if isinstance(written, dict) and isinstance(checked, dict):
         return {key: _only(value, checked[key]) for key, value in written.items()}
+    if isinstance(written, list) and isinstance(checked, list):
+        return [_only(*pair) for pair in zip(written, checked, strict=True)]
     return checked
 
 
@@ -69,7 +77,7 @@ def _merge(below: dict[str, Any], above: dict[str, Any], section: str = "") -> d
         for key in _ENDPOINT:
             merged.pop(key, None)
     for key, value in above.items():
-        if isinstance(value, dict) and isinstance(merged.get(key), dict):
+        if isinstance(value, dict) and isinstance(merged.get(key), dict) and section not in _WHOLE_ENTRIES:
             merged[key] = _merge(merged[key], value, key)
         elif section in ("permissions", "hooks"):
             merged[key] = merged.get(key, []) + value

@@ -18,6 +18,9 @@ class Feature:
     def __init__(self, session: "Session") -> None:
         self.session = session
 
+    def apply_settings(self) -> None:
+        """When the session has opened, and whenever the settings or the folder's trust may have changed."""
+
     def commands(self) -> Sequence[Command]:
         """Slash commands, for every client."""
         return ()
@@ -25,6 +28,10 @@ class Feature:
     def tools(self) -> Sequence[Tool[Any]]:
         """Asked before each request."""
         return ()
+
+    def withholds(self, tool: Tool[Any]) -> bool:
+        """Whether to keep a tool, whoever provides it, out of the next request."""
+        return False
 
     def instructions(self) -> str:
         """For the system prompt. Asked once a generation; a change costs the provider's cache."""

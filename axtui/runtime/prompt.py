@@ -1,6 +1,7 @@
 """The system prompt. It holds nothing that changes by itself, so that providers can cache it."""
 
 import sys
+from itertools import takewhile
 from pathlib import Path
 
 from axtui.files import read_text
@@ -29,12 +30,17 @@ PLAN_MODE = (
 )
 
 
+def project_folders(directory: Path) -> list[Path]:
+    """From the repository's root down to `directory`. A home folder kept in git is no project's root."""
+    folders = [directory, *takewhile(lambda folder: folder != Path.home().resolve(), directory.parents)]
+    root = next((index for index, folder in enumerate(folders) if (folder / ".git").exists()), 0)
+    return folders[root::-1]
+
+
 def system_prompt(directory: Path) -> str:
-    sections = [BASE, f"Project folder: {directory}\nPlatform: {sys.platform}"]
-    repository = next((folder for folder in (directory, *directory.parents) if (folder / ".git").exists()), directory)
-    folders = [folder for folder in (*reversed(directory.parents), directory) if folder.is_relative_to(repository)]
-    sections += [instructions_in(config_dir(), None), *(instructions_in(folder, repository) for folder in folders)]
-    return "\n\n".join(filter(None, sections))
+    folders = project_folders(directory)
+    sections = [BASE, f"Project folder: {directory}\nPlatform: {sys.platform}", instructions_in(config_dir(), None)]
+    return "\n\n".join(filter(None, [*sections, *(instructions_in(folder, folders[0]) for folder in folders)]))
 
 
 def instructions_in(folder: Path, repository: Path | None) -> str:

@@ -65,7 +65,7 @@ class Requests:
     def build(self) -> Request:
         session, info = self._session, self._session.model.info
         if self._system is None:
-            extras = [feature.instructions() for feature in session.features]
+            extras = [session.sandbox.description, *(feature.instructions() for feature in session.features)]
             self._system = "\n\n".join(filter(None, [system_prompt(session.directory), *extras]))
         self.tools = session.tools()
         messages: Sequence[Message] = session.history.context()

@@ -1,13 +1,13 @@
 """One project folder: its settings, its store and its open sessions."""
 
+import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, TypeVar, cast
 
 from axtui.config.layers import load_settings
 from axtui.config.settings import Settings
 from axtui.errors import NotFound
-from axtui.events import StatusChanged
 from axtui.paths import data_dir
 from axtui.permissions.policy import Policy
 from axtui.providers.base import Provider
@@ -18,7 +18,16 @@ from axtui.runtime.features import Feature
 from axtui.runtime.session import Session
 from axtui.store.database import Database
 from axtui.store.records import Records
-from axtui.store.sessions import Sessions
+from axtui.store.sessions import SessionInfo, Sessions
+
+TOKEN_VARIABLE = "AXTUI_TOKEN"
+
+
+class Service(Protocol):
+    async def aclose(self) -> None: ...
+
+
+S = TypeVar("S", bound=Service)
 
 
 class Runtime:
@@ -41,6 +50,7 @@ class Runtime:
         self.features: list[Callable[[Session], Feature]] = list(features)
         self.open_sessions: dict[str, Session] = {}
         self.on_screen: Session | None = None
+        self._services: dict[object, Service] = {}
         self.key_variables: set[str] = set()
         self.database = Database(data_folder or data_dir())
         self.sessions = Sessions(self.database)
@@ -66,7 +76,7 @@ class Runtime:
         previous_mode = self.settings.permission_mode if self.open_sessions else None
         self.settings: Settings
         self.settings, self.withheld_settings = load_settings(self.directory, self.flags, self.trusted)
-        keys = secrets(self.settings)
+        keys = secrets(self.settings) | {TOKEN_VARIABLE: os.environ.get(TOKEN_VARIABLE, "")}
         self.key_variables.update(keys)
         self.database.hide(keys.values())
         for session in self.open_sessions.values():
@@ -74,7 +84,13 @@ class Runtime:
             session.policy = self.new_policy(session.workspace.scratch)
             if self.settings.permission_mode == previous_mode:
                 session.policy.mode = mode
-            session.emit(StatusChanged())
+            session.apply_settings()
+
+    def service(self, kind: Callable[["Runtime"], S]) -> S:
+        """What all sessions share, such as connections. Made on first use, and closed with the runtime."""
+        if kind not in self._services:
+            self._services[kind] = kind(self)
+        return cast(S, self._services[kind])
 
     def new_policy(self, scratch: Path) -> Policy:
         policy = Policy(self.directory, self.settings.permission_mode, self.settings.permissions, scratch)
@@ -96,13 +112,17 @@ class Runtime:
             return self.session(info.id)
         raise NotFound(f"There is no earlier session in {self.directory} to continue.")
 
+    def stored(self, session_id: str) -> SessionInfo:
+        """One of this folder's sessions, which need not be open."""
+        info = self.sessions.get(session_id)
+        if info.directory != str(self.directory):
+            raise NotFound(f"Session {session_id} belongs to {info.directory}. Open it from there.")
+        return info
+
     def session(self, session_id: str) -> Session:
         """Opens the session if need be, which no other process can then do."""
         if session_id not in self.open_sessions:
-            directory = self.sessions.get(session_id).directory
-            if directory != str(self.directory):
-                raise NotFound(f"Session {session_id} belongs to {directory}. Open it from there.")
-            self.open_sessions[session_id] = Session(self, session_id)
+            self.open_sessions[session_id] = Session(self, self.stored(session_id).id)
         return self.open_sessions[session_id]
 
     async def close_session(self, session: Session) -> None:
@@ -113,5 +133,7 @@ class Runtime:
         try:
             while self.open_sessions:
                 await self.close_session(next(iter(self.open_sessions.values())))
+            for service in self._services.values():
+                await service.aclose()
         finally:
             self.database.close()

@@ -27,6 +27,7 @@ from axtui.store.sessions import Draft, SessionInfo
 from axtui.tools.attachments import load_attachment
 from axtui.tools.base import Tool
 from axtui.tools.builtin import builtin_tools
+from axtui.tools.sandbox import Sandbox
 from axtui.tools.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -49,6 +50,8 @@ class Session:
         self.workspace = Workspace(
             self.directory, self.folder / "logs", runtime.key_variables, lambda *asked: self.policy.readable(*asked)
         )
+        self.sandbox = Sandbox(self.directory, self.database.folder, lambda: runtime.settings)
+        self.workspace.jobs.sandbox = self.sandbox
         self.builtin_tools = {tool.name: tool for tool in builtin_tools()}
         self.gate = Gate()
         self.history = History(self.database, session_id, self.emit)
@@ -64,9 +67,15 @@ class Session:
         try:
             self._recover()
             self.features = [make(self) for make in runtime.features]
+            self.apply_settings()
         except BaseException:
             os.close(self._lock)
             raise
+
+    def apply_settings(self) -> None:
+        for feature in self.features:
+            feature.apply_settings()
+        self.emit(StatusChanged())
 
     def _recover(self) -> None:
         with self.database.transaction():
@@ -111,7 +120,8 @@ class Session:
     def tools(self) -> dict[str, Tool[Any]]:
         """Those that the next request offers."""
         tools = [*self.builtin_tools.values(), *(tool for feature in self.features for tool in feature.tools())]
-        return {tool.name: tool for tool in tools if in_profile(tool.name, self.settings.tool_profile)}
+        wanted = (tool for tool in tools if in_profile(tool.name, self.settings.tool_profile))
+        return {tool.name: tool for tool in wanted if not any(feature.withholds(tool) for feature in self.features)}
 
     def commands(self) -> dict[str, Command]:
         """A client's own command wins over one of the same name."""
@@ -160,8 +170,7 @@ class Session:
                 if answer := await command.run(self, argument):
                     self.emit(Notice(answer))
                 return None
-        if kind == "followup" and (veto := await self._veto(text, correction=False)):
-            raise Invalid(f"Not sent: {veto}")
+        await self.admit(text, kind)
         with self.database.transaction():
             if from_draft:
                 self.save_draft(Draft())
@@ -170,12 +179,16 @@ class Session:
             self.turns.begin(kind, text, attachments)
         return None
 
-    def enqueue(self, text: str, attachments: Sequence[str] = (), kind: Kind | None = None) -> Row:
+    async def enqueue(self, text: str, attachments: Sequence[str] = (), kind: Kind | None = None) -> Row:
         """Saves a row, which runs at once if nothing is ahead of it."""
-        return self.queue.add(self._check(text, attachments, kind), text, attachments)
+        kind = self._check(text, attachments, kind)
+        await self.admit(text, kind)
+        return self.queue.add(kind, text, attachments)
 
-    def edit_row(self, row_id: str, text: str) -> Row:
-        return self.queue.edit(row_id, self._check(text, ()), text)
+    async def edit_row(self, row_id: str, text: str, kind: Kind | None = None) -> Row:
+        kind = self._check(text, (), kind)
+        await self.admit(text, kind)
+        return self.queue.edit(row_id, kind, text)
 
     async def steer_draft(self, text: str) -> Receipt | Row:
         """Steers what the user typed while the session was busy. If it misses the generation, it heads the queue."""
@@ -186,6 +199,8 @@ class Session:
                 return receipt
             if receipt.reason != NOT_ACTIVE:
                 raise Invalid(f"Not steered: {receipt.reason}")
+        else:
+            await self.admit(text)
         with self.database.transaction():
             clear_draft()
             return self.queue.add_missed_draft(text, "queued" if self.turns.last_outcome == "finished" else "paused")
@@ -224,6 +239,11 @@ class Session:
         for path in attachments:
             load_attachment(self.directory / path)
         return kind
+
+    async def admit(self, text: str, kind: Kind = "followup") -> None:
+        """Every prompt passes here once, before it is stored."""
+        if kind == "followup" and (veto := await self._veto(text, correction=False)):
+            raise Invalid(f"Not sent: {veto}")
 
     async def _veto(self, text: str, correction: bool) -> str | None:
         for feature in self.features:

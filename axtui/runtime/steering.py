@@ -85,12 +85,13 @@ class Steering:
         """`also` runs in the transaction that accepts the text."""
         if not text.strip() or not client_id:
             raise Invalid("A correction needs text and a clientID.")
+        was_active = expected_generation == self.generation
         async with self._admission:
             if known := self._corrections.get(client_id):
                 if (known.receipt.generation, known.text) != (expected_generation, text):
                     raise Conflict(f"The clientID {client_id} was already used for another correction.")
                 return known.receipt
-            veto = await self._guard(text) if expected_generation == self.generation else None
+            veto = await self._guard(text) if was_active else None
             if veto or expected_generation != self.generation:
                 return self._reject(expected_generation, client_id, text, veto or NOT_ACTIVE)
             with self._database.transaction():

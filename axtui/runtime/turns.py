@@ -21,6 +21,7 @@ from axtui.runtime.commands import split_command
 from axtui.runtime.dispatch import CallGroup
 from axtui.runtime.faults import explain
 from axtui.runtime.generation import Generation
+from axtui.runtime.mentions import mentioned_files
 from axtui.runtime.requests import reminders
 from axtui.runtime.tasks import settled, spawn
 from axtui.store.queue_rows import Kind, Row, Status
@@ -41,6 +42,7 @@ class Turn:
     jobs_mark: int
     started: int = field(default_factory=now_ms)
     interrupted: bool = False
+    keeps_commands: bool = False
     ended: asyncio.Event = field(default_factory=asyncio.Event)
 
 
@@ -52,6 +54,7 @@ class Turns:
         self.current: Turn | None = None
         self.generation: Generation | None = None
         self.last_outcome: Outcome = "finished"
+        self.last_duration: int | None = None
 
     def begin(self, kind: Kind, text: str, attachments: Sequence[str] = (), row: Row | None = None) -> None:
         """Only while idle. A prompt is stored, and open to corrections, before this returns."""
@@ -60,7 +63,7 @@ class Turns:
             # First of all callbacks, so that those of the queue find the session busy.
             session.database.after_commit(partial(self._launch, self._work(kind, text, row), row, kind == "followup"))
             is_new_prompt = kind == "followup" and not (row and row.payload.message_id)
-            message_id = self._add_prompt(text, attachments) if is_new_prompt else None
+            message_id = self._add_prompt(text, attachments, text) if is_new_prompt else None
             if row:
                 session.queue.start(row.id, message_id)
 
@@ -75,17 +78,23 @@ class Turns:
             session.emit(Notice(str(error), "error"))
             self._tidy(row, "error", str(error))
 
-    async def interrupt(self) -> bool:
-        """Whether there was anything to interrupt. Returns once the turn has wound down."""
-        turn = self.current
-        if turn is None:
-            return False
+    def stop(self, keep_commands: bool = False) -> None:
+        """Takes effect before the turn can take another step."""
+        if (turn := self.current) is None:
+            return
+        turn.keeps_commands = keep_commands
         if not turn.interrupted:
             turn.interrupted, self.last_outcome = True, "interrupted"
             turn.task.cancel()
             if self.generation:
                 self.generation.stop_calls()
             self._session.steering.close("interrupted")
+
+    async def interrupt(self) -> bool:
+        """Whether there was anything to interrupt. Returns once the turn has wound down."""
+        if (turn := self.current) is None:
+            return False
+        self.stop()
         await turn.ended.wait()
         return True
 
@@ -102,9 +111,10 @@ class Turns:
 
     # What a command may do with its turn.
 
-    async def ask(self, text: str) -> None:
-        """Runs a generation on this prompt."""
-        self._add_prompt(text, ())
+    async def ask(self, text: str, typed: str = "") -> None:
+        """Runs a generation on this prompt. Only in the part of it that the user `typed` does @path name a file."""
+        await self._session.admit(text)
+        self._add_prompt(text, (), typed)
         await self._generate()
 
     async def ask_again(self) -> None:
@@ -123,9 +133,10 @@ class Turns:
             return partial(self._run_shell_line, text)
         return self.ask_again if row and row.payload.message_id else self._generate
 
-    def _add_prompt(self, text: str, attachments: Sequence[str]) -> str:
+    def _add_prompt(self, text: str, attachments: Sequence[str], typed: str) -> str:
         session = self._session
         parts: list[Part] = [Text(text), *(load_attachment(session.directory / path) for path in attachments)]
+        parts += mentioned_files(typed, session.workspace, session.policy)
         if not session.settings.experimental.tail_reminders:
             parts += [Text(reminder, synthetic=True) for reminder in reminders(session)]
         message = Message("user", parts)
@@ -183,13 +194,14 @@ class Turns:
         error = explain(failure) if failure else None
         outcome: Outcome = "error" if failure else "interrupted" if turn.interrupted else "finished"
         self.last_outcome = outcome
-        if turn.interrupted:
+        if turn.interrupted and not turn.keeps_commands:
             ending = spawn(session.workspace.jobs.end_since(turn.jobs_mark))
             self._ending_jobs.add(ending)
             ending.add_done_callback(self._ending_jobs.discard)
         # Still `current` while tidying, so that no row starts before the queue is paused.
         stored = self._tidy(turn.row, outcome, error, noted=True)
         self.current = self.generation = None
+        self.last_duration = now_ms() - turn.started
         session.emit(TurnEnded(outcome, error))
         turn.ended.set()
         if stored:

@@ -5,6 +5,8 @@ from axtui.ui.controls import (
     application,
     changes,
     composing,
+    copying,
+    drafting,
     editing,
     extensions,
     models,
@@ -16,7 +18,20 @@ from axtui.ui.controls import (
 )
 from axtui.ui.dialogs import approval, base, queue
 
-_EVERYDAY = (composing, steering, approval, verification, changes, models, sessions, toolkit, extensions, viewing)
+_EVERYDAY = (
+    composing,
+    drafting,
+    copying,
+    steering,
+    approval,
+    verification,
+    changes,
+    models,
+    sessions,
+    toolkit,
+    extensions,
+    viewing,
+)
 ACTIONS: dict[str, Action] = {
     action.id: action for module in (*_EVERYDAY, application, editing, base, queue) for action in module.ACTIONS
 }

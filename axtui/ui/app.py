@@ -1,11 +1,6 @@
-"""The application: it routes every key to an action, and every session event to the screen.
-
-Keys are handled here, one after another, rather than by widgets with their own message queues.
-That is what keeps a steer or an Enter from overtaking the letters typed just before it.
-"""
+"""The application: it holds the parts of the screen together, and brings them every event of the session."""
 
 import asyncio
-import inspect
 import signal
 import time
 from collections.abc import Awaitable, Callable
@@ -16,14 +11,18 @@ from textual.app import App, ComposeResult
 from textual.containers import Horizontal
 
 from axtui import events as session_events
-from axtui.errors import AxtuiError, Invalid
+from axtui.errors import Invalid
+from axtui.features.verification.feature import Verification
 from axtui.messages import Level
 from axtui.runtime.commands import Command
 from axtui.runtime.faults import explain
 from axtui.runtime.session import Session
-from axtui.ui.action import Action, Context
+from axtui.ui.action import Action
 from axtui.ui.actions import ACTIONS, ACTIVE_TOGETHER
+from axtui.ui.attention import Attention
+from axtui.ui.completer import Completer
 from axtui.ui.composer import Composer
+from axtui.ui.controls.copying import copy_text
 from axtui.ui.dialogs.approval import waiting_approval
 from axtui.ui.dialogs.base import Dialog
 from axtui.ui.dialogs.question import waiting_question
@@ -35,14 +34,17 @@ from axtui.ui.opening import Opening
 from axtui.ui.panel_view import PanelView
 from axtui.ui.panels.status import TICK_SECONDS
 from axtui.ui.panels.welcome import welcome
+from axtui.ui.router import Router
 from axtui.ui.steer_key import SteerKey
-from axtui.ui.theme import Palette, apply_theme, load_theme
+from axtui.ui.textual_private import crash
+from axtui.ui.theme import Palette, Theme, apply_theme, load_theme
+from axtui.ui.timers import Timers
 from axtui.ui.transcript import Transcript
 
 REDRAW_DELAY = 0.03
 MESSAGE_SECONDS = 6.0
 QUIT_SECONDS = 2.0
-_COMPOSING: tuple[Context, ...] = ("composer", "editor", "global")
+LOOK_AROUND_DELAY = 0.2
 
 
 class AxtuiApp(App[Literal["demo"]], inherit_bindings=False):
@@ -71,13 +73,16 @@ class AxtuiApp(App[Literal["demo"]], inherit_bindings=False):
         self.palette = Palette(theme)
         self.transcript: Transcript = Transcript(self.palette, self.keymap.label)
         self.frame = Frame(self)
+        self.timers = Timers()
+        self.attention = Attention(self)
+        self.completer = Completer(self)
         self.steer_key = SteerKey()
-        self.composer = Composer(session, self._report)
+        self.composer = Composer(session, self.report)
         self.waiting: Dialog | None = None
         """An approval or a question that shows above the composer until the user turns to it."""
         self._opening = opening or Opening()
         self._dialogs: list[Dialog] = []
-        self._timers_by_purpose: dict[str, asyncio.TimerHandle] = {}
+        self._router = Router(self)
         self._quit_pressed = -QUIT_SECONDS
         self._unsubscribe: Callable[[], None] = lambda: None
         for action in ACTIONS.values():
@@ -96,7 +101,8 @@ class AxtuiApp(App[Literal["demo"]], inherit_bindings=False):
             self.transcript.apply(session_events.Notice(text))
         for text in self._problems:
             self.transcript.apply(session_events.Notice(text, "warning"))
-        await self._guarded(self._begin)
+        await self._router.run(self._begin)
+        self.timers.start("look around", LOOK_AROUND_DELAY, self._look_around)
 
     async def _begin(self) -> None:
         prompt, wanted = self._opening.prompt, self._opening.session_to_open
@@ -109,13 +115,12 @@ class AxtuiApp(App[Literal["demo"]], inherit_bindings=False):
                 await self.session.submit(prompt)
                 prompt = ""
         finally:
-            self.composer.field.paste(prompt)
+            self.composer.field.paste(prompt + self._opening.draft)
 
     def on_unmount(self) -> None:
         self._unsubscribe()
         self.composer.save()
-        for timer in self._timers_by_purpose.values():
-            timer.cancel()
+        self.timers.cancel(*self.timers.pending)
 
     # The session.
 
@@ -135,7 +140,7 @@ class AxtuiApp(App[Literal["demo"]], inherit_bindings=False):
         while self._dialogs:
             self.close_dialog()
         draft.save()
-        self.session, self.composer, self.waiting = session, Composer(session, self._report), None
+        self.session, self.composer, self.waiting = session, Composer(session, self.report), None
         self._follow_session()
         if close:
             session.set_permission_mode(old.policy.mode)
@@ -145,6 +150,8 @@ class AxtuiApp(App[Literal["demo"]], inherit_bindings=False):
 
     def _heard(self, event: session_events.Event) -> None:
         self.transcript.apply(event)
+        if isinstance(event, session_events.TurnEnded):
+            self._look_around()
         if isinstance(event, session_events.HistoryRewritten):
             self.transcript.load(self.session.history.log.page)
         if not isinstance(event, session_events.Streamed | session_events.CallOutput):
@@ -152,7 +159,8 @@ class AxtuiApp(App[Literal["demo"]], inherit_bindings=False):
             self.redraw_soon()
 
     def _find_waiting(self) -> None:
-        waiting = waiting_approval(self) or waiting_question(self)
+        question = waiting_question(self)
+        waiting = question if question and question is self.waiting else waiting_approval(self) or question
         if self.waiting and self.waiting is not waiting:
             self.close_dialog(self.waiting)
         self.waiting = waiting
@@ -160,40 +168,47 @@ class AxtuiApp(App[Literal["demo"]], inherit_bindings=False):
     # Drawing.
 
     def redraw_soon(self) -> None:
-        if "redraw" not in self._timers_by_purpose:
-            self._after("redraw", REDRAW_DELAY, self._redraw)
+        if "redraw" not in self.timers.pending:
+            self.timers.start("redraw", REDRAW_DELAY, self.redraw)
 
-    def _redraw(self) -> None:
+    def redraw(self) -> None:
+        self.timers.cancel("redraw", "tick")
         self.transcript.set_waiting(self.session.waiting_for)
+        self.attention.update()
         try:
             self.frame.draw()
-        except AxtuiError as error:
-            self.exit(return_code=1, message=str(error))
+        except Exception as error:
+            crash(self, error)
         if self.session.busy and not self.waiting:
-            self._after("tick", TICK_SECONDS, self._redraw)
-        elif tick := self._timers_by_purpose.pop("tick", None):
-            tick.cancel()
+            self.timers.start("tick", TICK_SECONDS, self.redraw)
 
-    def _after(self, purpose: str, seconds: float, callback: Callable[[], None]) -> None:
-        def fire() -> None:
-            del self._timers_by_purpose[purpose]
-            callback()
+    def show_theme(self, theme: Theme) -> None:
+        if theme != self.palette.theme:
+            apply_theme(self, theme)
+            self.palette = Palette(theme)
+            self.transcript.set_palette(self.palette)
+            self.transcript.set_welcome(welcome(self))
+            self.redraw_soon()
 
-        if earlier := self._timers_by_purpose.get(purpose):
-            earlier.cancel()
-        self._timers_by_purpose[purpose] = asyncio.get_running_loop().call_later(seconds, fire)
+    def _look_around(self) -> None:
+        """At moments when the world outside may have changed."""
+        from axtui.worktree.repository import current_branch
+
+        self.session.feature(Verification).refresh_soon()
+        self.frame.branch = current_branch(self.session.directory)
+        self.redraw_soon()
 
     def flash(self, text: str, level: Level = "info") -> None:
         """A message above the composer, for a few seconds."""
         self.frame.message = text, level
-        self._after("message", MESSAGE_SECONDS + len(text) / 20, self._clear_message)
+        self.timers.start("message", MESSAGE_SECONDS + len(text) / 20, self._clear_message)
         self.redraw_soon()
 
     def _clear_message(self) -> None:
         self.frame.message = None
         self.redraw_soon()
 
-    def _report(self, error: Exception) -> None:
+    def report(self, error: Exception) -> None:
         self.flash(explain(error), "error")
 
     # Dialogs.
@@ -223,59 +238,27 @@ class AxtuiApp(App[Literal["demo"]], inherit_bindings=False):
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key):
-            await self._key_pressed(event)
+            await self._router.key(event)
         elif isinstance(event, events.Paste):
-            if field := self.field:
-                await self._guarded(lambda: field.paste(event.text.replace("\r\n", "\n").replace("\r", "\n")))
+            await self._router.paste(event.text)
+        elif isinstance(event, events.AppFocus | events.AppBlur):
+            # Textual would restyle the whole screen for this.
+            self.attention.watched = isinstance(event, events.AppFocus)
+            self._look_around()
         else:
             await super().on_event(event)
 
-    async def _key_pressed(self, event: events.Key) -> None:
-        character = event.character or ""
-        modified = "ctrl+" in event.key or "alt+" in event.key or "super+" in event.key
-        types = bool(character) and not modified and character >= " " and character != "\x7f"
-        contexts = self.dialog.contexts if self.dialog else _COMPOSING
-        if action := self.keymap.action(character if types and character != " " else event.key, contexts):
-            await self._guarded(lambda: self.perform(action), only_text=action.context == "editor")
-        elif types and (field := self.field):
-            await self._guarded(lambda: field.insert(character), only_text=True)
-
     async def perform(self, action: Action, argument: str = "") -> None:
-        result: object
-        if action.run:
-            result = action.run(self, argument)
-        else:
-            # A click can answer an approval that the keyboard has not turned to.
-            handler = getattr(self.dialog or self.waiting, action.id, None)
-            result = handler(argument) if handler else None
-        if inspect.isawaitable(result):
-            await result
-
-    async def _guarded(self, work: Callable[[], object], only_text: bool = False) -> None:
-        """Runs what the user asked for, says why if it fails, and shows the result at once."""
-        field = self.field
-        before = field.shown if field else ""
-        if not only_text:
-            self.frame.message = None
-        try:
-            if inspect.isawaitable(result := work()):
-                await result
-        except Exception as error:
-            self._report(error)
-        if field and field is self.field and field.shown != before and self.dialog:
-            self.dialog.typed()
-        self.composer.save_soon()
-        # The hints depend on the draft's first letters alone.
-        if only_text and field and field.shown[:2] == before[:2]:
-            self.frame.draw_field()
-        else:
-            self._redraw()
+        await self._router.perform(action, argument)
 
     async def on_panel_view_clicked(self, click: PanelView.Clicked) -> None:
         if click.action:
-            await self._guarded(lambda: self.perform(ACTIONS[click.action], click.argument))
+            await self._router.run(lambda: self.perform(ACTIONS[click.action], click.argument))
         elif click.view is self.frame.dock:
-            await self._guarded(lambda: self.frame.click_field(click.column, click.row), only_text=True)
+            await self._router.run(lambda: self.frame.click_field(click.column, click.row), only_text=True)
+
+    def on_transcript_selected(self, selected: Transcript.Selected) -> None:
+        copy_text(self, selected.text)
 
     def _as_command(self, action: Action) -> Command:
         def run(session: Session, argument: str) -> Awaitable[None]:

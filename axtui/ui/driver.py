@@ -86,10 +86,12 @@ class TerminalDriver(LinuxDriver):
     def __init__(self, app: App[Any], **options: Any) -> None:
         super().__init__(app, **options)
         self._client = app
+        self._has_terminal = False
         self._events = asyncio.get_running_loop()
         self._timeout: asyncio.TimerHandle | None = None
 
     def start_application_mode(self) -> None:
+        self._has_terminal = True
         super().start_application_mode()  # type: ignore[no-untyped-call]
         self.attrs_before = self.shell_attributes or self.attrs_before
         self.write("\x1b[>4;1m")  # modifyOtherKeys, by which tmux and xterm tell shift+enter from enter
@@ -99,6 +101,7 @@ class TerminalDriver(LinuxDriver):
     def stop_application_mode(self) -> None:
         self.write("\x1b[>4m")
         super().stop_application_mode()
+        self._has_terminal = False
 
     def disable_input(self) -> None:
         self._events.remove_reader(self.fileno)
@@ -114,7 +117,7 @@ class TerminalDriver(LinuxDriver):
         # A closed terminal must not keep the client from shutting down in order.
         with suppress(OSError):
             unsent = memoryview(data.encode(errors="replace"))
-            while unsent:
+            while unsent and self._has_terminal:
                 unsent = unsent[os.write(sys.__stdout__.fileno(), unsent) :]  # type: ignore[union-attr]
 
     def _read(self) -> None:

@@ -8,7 +8,7 @@ from textual.geometry import Offset
 
 from axtui.messages import Level
 from axtui.ui.panel_view import PanelView
-from axtui.ui.panels import todo, verdict
+from axtui.ui.panels import subagents, todo, verdict
 from axtui.ui.panels.followups import followups_section, followups_strip
 from axtui.ui.panels.status import activity_line, status_line
 from axtui.ui.pieces import boxed, indented, one_line, paragraph
@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from axtui.ui.app import AxtuiApp
 
 SIDEBAR_FROM_COLUMNS = 110
-_PANELS = (verdict, todo)
+_BLANK: Row = []
+_PANELS = (subagents, verdict, todo)
 _TEXT_COLUMN = 4  # the frame, a space, the prompt mark and a space
 
 
@@ -27,6 +28,7 @@ class Frame:
         self._app = app
         self.sidebar = PanelView("sidebar", self.draw)
         self.dock = PanelView("dock", self.draw)
+        self.branch: str | None = None
         self.sidebar_wanted = True
         self.message: tuple[str, Level] | None = None
         self._above: list[Row] = []
@@ -54,8 +56,9 @@ class Frame:
             middle = app.dialog.rows(width, min(room, max(14, height * 2 // 3)))
         else:
             middle = self._composer_rows(width, max(1, min(height // 3, room - 2)))
-        rows = [*self._above, *middle, *self._below]
-        self._field_top = len(self._above) + 1 + (app.dialog.field_row if app.dialog else 0)
+        offers = [] if app.dialog else app.completer.rows(width)[: max(0, room - len(middle))]
+        rows = [*self._above, *offers, *middle, *self._below]
+        self._field_top = len(self._above) + len(offers) + 1 + (app.dialog.field_row if app.dialog else 0)
         if app.field:
             # Input methods put their candidates at the terminal's own cursor.
             column, row = app.field.cursor_cell
@@ -69,11 +72,18 @@ class Frame:
     def _composer_rows(self, width: int, height: int) -> list[Row]:
         app, palette = self._app, self._app.palette
         field = app.composer.field
-        field.placeholder = "Type a correction or a follow-up" if app.session.busy else "Ask for a change, or type /"
+        field.placeholder = (
+            "Type a correction or a follow-up"
+            if app.session.busy
+            else "Ask for a change. / for commands, @ for files, ! for the shell"
+        )
         first, *rest = field.rows(width - 6, height, palette)
+        mode = [Segment("normal", palette.accent)] if field.normal_mode else []
         names = ", ".join(Path(path).name for path in app.composer.attachments)
         attached = [Segment(f"attached: {one_line(names)}", palette.accent)] if names else []
-        return boxed([[Segment("› ", palette.accent), *first], *indented(rest, 2)], width, palette.border, attached)
+        return boxed(
+            [[Segment("› ", palette.accent), *first], *indented(rest, 2)], width, palette.border, attached, mode
+        )
 
     def _message_rows(self, width: int) -> list[Row]:
         if self.message is None:
@@ -93,6 +103,6 @@ class Frame:
                 sidebar.styles.width = width
             height = sidebar.outer_size.height - 1
             sections = (panel.section(app, width - 4, height // 3) for panel in _PANELS)
-            others = [row for section in sections if section for row in ([], *section)]
+            others = [row for section in sections if section for row in (_BLANK, *section)]
             rows = followups_section(app, width - 4, height - len(others)) + others
             sidebar.show([[], *indented(rows, 2)], app.palette.surface + app.palette.text)

@@ -16,7 +16,7 @@ _KEY = re.compile(r"((?:(?:ctrl|alt|shift|super)\+)*)(.+)", re.IGNORECASE)
 _NAMED_KEYS = sorted({key.value for key in Keys if "+" not in key.value and len(key.value) > 1} | {"space"})
 _ALIASES = {"esc": "escape", "return": "enter", "pgup": "pageup", "pgdn": "pagedown", "del": "delete"}
 _LABELS = {"escape": "esc", "up": "↑", "down": "↓", "left": "←", "right": "→", "pageup": "pgup", "pagedown": "pgdn"}
-_TYPING: tuple[Context, ...] = ("global", "composer", "editor", "dialog", "list")
+_TYPING: tuple[Context, ...] = ("global", "composer", "editor", "dialog")
 
 
 @functools.cache
@@ -30,6 +30,8 @@ def _by_character(key: str) -> str:
 @dataclass(frozen=True)
 class KeymapFile(Strict):
     extends: str | None = None
+    modal: bool | None = None
+    """Whether text fields have vi's normal mode."""
     bindings: dict[str, str | list[str] | None] = field(default_factory=dict)
 
 
@@ -40,6 +42,7 @@ class Keymap:
         self, name: str, keybinds: Bindings, actions: Mapping[str, Action], together: Sequence[Sequence[Context]]
     ) -> None:
         self.problems: list[str] = []
+        self.modal = False
         self._actions = actions
         self._together = together
         self._keys: dict[str, list[str]] = {}
@@ -72,7 +75,9 @@ class Keymap:
             raise Invalid(f'The keymap "{name}" extends itself.')
         file = load_named("keymaps", name, KeymapFile)
         base = file.extends or (None if name == "default" else "default")
-        return [*(self._files(base, (*seen, name)) if base else ()), (f'Keymap "{name}"', file.bindings)]
+        below = self._files(base, (*seen, name)) if base else []
+        self.modal = self.modal if file.modal is None else file.modal
+        return [*below, (f'Keymap "{name}"', file.bindings)]
 
     def _add(self, source: str, bindings: Bindings) -> None:
         wanted: dict[str, list[str]] = {}

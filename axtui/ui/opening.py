@@ -7,5 +7,6 @@ from dataclasses import dataclass
 class Opening:
     prompt: str = ""
     notices: tuple[str, ...] = ()
+    draft: str = ""
     session_to_open: str | None = None
     """One that the user has to decide about: empty for the picker, or the id of a session that is in use."""

@@ -102,3 +102,8 @@ class KeyParser:
             timed_out = list(self._parser.tick())
             found += timed_out if len(piece) < 3 else ()  # Esc, or alt with a key
         return found
+
+
+def write_to_terminal(app: App[Any], sequence: str) -> None:
+    if app._driver:
+        app._driver.write(sequence)

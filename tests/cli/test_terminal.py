@@ -14,14 +14,6 @@ from tests.support.model_server import Call, Hold, Say
 from tests.support.sessions import BlockedCommand
 from tests.support.terminal import AXTUI, CTRL_S, ENTER, ESCAPE
 
-RESETS = [b"\x1b[?1049l", b"\x1b[?1000l", b"\x1b[?1003l", b"\x1b[?2004l", b"\x1b[<u", b"\x1b[>4m", b"\x1b[?25h"]
-
-
-def assert_restored(screen):
-    tail = len(screen.output.rpartition(b"\x1b[?1049h")[0])
-    screen.until(lambda: all(reset in screen.output[tail:] for reset in RESETS), "every mode reset")
-    assert screen.modes == screen.modes_before
-
 
 def test_a_coding_session_steered_with_the_real_ctrl_s_byte(terminal, server, project):
     (project / "calc.py").write_text("def add(a, b):\n    return a - b\n")
@@ -46,7 +38,7 @@ def test_a_coding_session_steered_with_the_real_ctrl_s_byte(terminal, server, pr
     assert "a + b" in (project / "calc.py").read_text()
     screen.send("/quit" + ENTER)
     assert screen.exit_code() == 0
-    assert_restored(screen)
+    screen.was_restored()
     screen.shows("axtui --")
 
 
@@ -85,7 +77,7 @@ def test_a_signal_restores_the_terminal_ends_commands_and_keeps_the_draft(termin
     screen.send("half a thought")
     screen.shows("half a thought").process.send_signal(number)
     assert screen.exit_code() == 128 + number
-    assert_restored(screen)
+    screen.was_restored()
     blocked.wait_ended()
     terminal("--continue").shows("half a thought")
 
@@ -101,11 +93,11 @@ def test_a_closed_terminal_ends_the_client_and_its_commands(terminal, server, pr
 
 
 def test_a_crash_restores_the_terminal_and_shows_no_traceback(terminal):
-    broken = "from axtui.ui.app import AxtuiApp as A; A.on_app_blur = lambda self: 1 / 0; import axtui.__main__"
+    broken = "from axtui.ui.app import AxtuiApp as A; A.on_mouse_scroll_up = lambda self: 1 / 0; import axtui.__main__"
     screen = terminal(program=(sys.executable, "-c", broken))
-    screen.ready().send("\x1b[O")
+    screen.ready().send("\x1b[<64;5;29M")
     assert screen.exit_code() == 1
-    assert_restored(screen)
+    screen.was_restored()
     screen.shows("ZeroDivisionError", "errors.log")
     assert b"Traceback" not in screen.output
 
@@ -115,7 +107,7 @@ def test_ctrl_s_still_steers_after_a_suspend(terminal, server):
     screen = terminal("work").shows("streaming")
     screen.send("\x1a")
     os.waitpid(screen.process.pid, os.WUNTRACED)
-    assert_restored(screen)
+    screen.was_restored()
     screen.process.send_signal(signal.SIGCONT)
     screen.until(lambda: screen.output.count(b"\x1b[>4;1m") == 2).send("after the break" + CTRL_S)
     assert server.wait(2).user_texts == ["work", "after the break"]

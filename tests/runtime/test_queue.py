@@ -107,7 +107,7 @@ async def test_editing_replaces_in_place_and_a_row_being_edited_does_not_start(s
     hold.release()
     await run.idle()
     assert run.line == [("one", "queued"), ("two", "queued")]
-    run.session.edit_row(first.id, "one, edited")
+    await run.session.edit_row(first.id, "one, edited")
     run.session.queue.release(first.id)
     await run.idle()
     assert run.said == ["work", "one, edited", "two"]
@@ -155,6 +155,6 @@ async def test_a_row_whose_attachment_has_gone_fails_without_being_lost(start, p
 
 async def test_a_row_added_to_an_idle_session_runs_at_once(start):
     run = start()
-    run.session.enqueue("hello")
+    await run.session.enqueue("hello")
     await run.idle()
     assert (run.said, run.line) == (["hello"], [])

@@ -300,7 +300,7 @@ async def test_hurry_moves_a_command_to_the_background_alive_and_skips_the_rest(
     assert blocked.alive
     assert not (project / "late.txt").exists()
     assert (project / "next.txt").exists()
-    assert len({message.generation for message in run.messages[1:]}) == 1
+    assert len({message.generation for message in run.messages if message.role == "assistant"}) == 1
 
 
 async def test_hurry_cuts_a_streaming_call_and_no_call_of_that_step_runs(start, server, project):

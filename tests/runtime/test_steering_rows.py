@@ -95,7 +95,7 @@ async def test_a_row_edited_while_it_is_being_steered_is_a_conflict(start):
     row = await run.session.submit("harmless")
     guard = run.session.feature(Guard)
     steering = await guard.holding(run.session.steering.steer_row(row.id))
-    run.session.edit_row(row.id, "forbidden")
+    await run.session.edit_row(row.id, "forbidden")
     guard.open.set()
     with pytest.raises(Conflict):
         await steering

@@ -17,6 +17,7 @@ import pyte
 
 AXTUI = str(Path(sys.executable).with_name("axtui"))
 CTRL_S, ENTER, ESCAPE = "\x13", "\r", "\x1b"
+_RESETS = [b"\x1b[?1049l", b"\x1b[?1000l", b"\x1b[?1003l", b"\x1b[?2004l", b"\x1b[<u", b"\x1b[>4m", b"\x1b[?25h"]
 _UNKNOWN_TO_PYTE = re.compile(rb"\x1b\[[<>=?][\d;]*(?:[umnq]|\$p)")
 
 
@@ -92,6 +93,12 @@ class Terminal:
 
     def ready(self):
         return self.shows("f1 help")
+
+    def was_restored(self):
+        """Mouse, paste, keyboard and screen modes are all as the shell had them."""
+        start = len(self.output.rpartition(b"\x1b[?1049h")[0])
+        self.until(lambda: all(reset in self.output[start:] for reset in _RESETS), "every mode reset")
+        assert self.modes == self.modes_before
 
     def exit_code(self):
         return self.process.wait(30)

@@ -86,3 +86,23 @@ def test_the_cursor_is_always_in_view_and_no_row_is_too_wide(text, cursor, width
     rows = field.rows(width, height, Palette(load_theme("dark")))
     assert 0 <= field.cursor_cell[1] < len(rows) <= height
     assert all(row_cells(row) <= width and "\x1b" not in row_text(row) for row in rows)
+
+
+def plain_keys():
+    """Every key that a terminal without the kitty protocol can send, also through tmux."""
+    csi = [f"[1;{m}{end}" for m in "235" for end in "ABCDHF"] + [f"[{n}~" for n in range(2, 25)]
+    escaped = [*csi, *(f"[{end}" for end in "ABCDHFZ"), *(f"O{end}" for end in "PQRS"), *map(chr, range(33, 128))]
+    sequences = [chr(code) for code in range(1, 128) if code != 2] + [f"\x1b{rest}" for rest in escaped]
+    return [
+        (character or "").strip() if len(sequence) == 1 and sequence.isprintable() else key
+        for sequence in sequences
+        for key, character in decoded(sequence.encode())
+    ]
+
+
+@pytest.mark.parametrize("name", named_files("keymaps"))
+def test_every_bound_action_has_a_key_that_any_terminal_can_send(name):
+    keymap = Keymap(name, {}, ACTIONS, ACTIVE_TOGETHER)
+    contexts = {action.context for action in ACTIONS.values()}
+    reached = {action.id for key in plain_keys() for context in contexts if (action := keymap.action(key, [context]))}
+    assert {action for action in ACTIONS if keymap.labels(action)} == reached

@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 from axtui.config.settings import PermissionMode
 from axtui.ui.action import Action
-from axtui.ui.dialogs.help import HelpDialog
 
 if TYPE_CHECKING:
     from axtui.ui.app import AxtuiApp
@@ -28,8 +27,15 @@ def cycle_mode(app: "AxtuiApp", _: str) -> None:
     app.session.set_permission_mode("full" if (mode, configured) == ("plan", "full") else _NEXT_MODE.get(mode, "ask"))
 
 
+def open_help(app: "AxtuiApp", _: str) -> None:
+    from axtui.ui.dialogs.help import HelpDialog
+
+    app.open(HelpDialog(app))
+
+
 ACTIONS = [
-    Action("help_open", "global", "List every command and key", lambda app, _: app.open(HelpDialog(app)), "help"),
+    Action("palette_open", "composer", "Open the command palette", open_help),
+    Action("help_open", "global", "List every command and key", open_help, "help"),
     Action("mode_cycle", "composer", "Switch to the next permission mode", cycle_mode),
     Action("app_cancel", "global", "Close, clear the draft or interrupt; twice, quit", cancel),
     Action("app_suspend", "global", "Suspend to the shell", lambda app, _: app.action_suspend_process()),

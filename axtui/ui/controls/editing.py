@@ -1,9 +1,13 @@
 """The keys of any text field."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from axtui.ui.action import Action
 from axtui.ui.editing.field import Field
+
+if TYPE_CHECKING:
+    from axtui.ui.app import AxtuiApp
 
 
 def _edit(id: str, summary: str, change: Callable[[Field], object]) -> Action:
@@ -18,6 +22,13 @@ def _cut(id: str, summary: str, place: Callable[[Field], int]) -> Action:
     return _edit(id, summary, lambda field: field.delete_to(place(field), keep=True))
 
 
+def _vertically(app: "AxtuiApp", step: int) -> None:
+    if not app.dialog and app.completer.choices:
+        app.completer.move(step)
+    elif app.field and not app.field.move_vertically(step) and not app.dialog:
+        app.composer.recall(step)
+
+
 def delete_right(field: Field) -> None:
     field.delete_to(field.right())
 
@@ -26,8 +37,8 @@ ACTIONS = [
     _edit("input_newline", "Start a new line", lambda field: field.insert("\n")),
     _move("cursor_left", "Move left", Field.left),
     _move("cursor_right", "Move right", Field.right),
-    _edit("cursor_up", "Move up", lambda field: field.move_vertically(-1)),
-    _edit("cursor_down", "Move down", lambda field: field.move_vertically(1)),
+    Action("cursor_up", "editor", "Move up, or recall an earlier message", lambda app, _: _vertically(app, -1)),
+    Action("cursor_down", "editor", "Move down, or recall a later message", lambda app, _: _vertically(app, 1)),
     _move("cursor_word_left", "Move a word left", Field.word_left),
     _move("cursor_word_right", "Move a word right", Field.word_right),
     _move("cursor_line_start", "Move to the start of the line", Field.line_start),

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 async def pick_model(app: "AxtuiApp", name: str) -> None:
     session, settings = app.session, app.session.settings
     if name and session.busy:
-        session.enqueue(f"/model {name}")
+        await session.enqueue(f"/model {name}")
     elif name:
         await session.model.choose(name)
         app.flash(f"The model is now {name}.")

@@ -21,7 +21,13 @@ def _when(milliseconds: int) -> str:
     return time.strftime("today %H:%M" if then[:3] == time.localtime()[:3] else "%Y-%m-%d %H:%M", then)
 
 
+def _require_own_session(app: "AxtuiApp") -> None:
+    if app.session.info.parent_id:
+        raise Conflict("This is a subagent. Go /back to its session first.")
+
+
 def _require_idle(app: "AxtuiApp") -> None:
+    _require_own_session(app)
     if app.session.busy:
         raise Conflict(
             f"This session is busy. Let it finish, or interrupt it with {app.keymap.label('session_interrupt')}."
@@ -29,6 +35,7 @@ def _require_idle(app: "AxtuiApp") -> None:
 
 
 def new_session(app: "AxtuiApp", _: str) -> None:
+    _require_own_session(app)
     old, new = app.session, app.runtime.new_session()
     new.model.inherit(old.model)
     turn = old.turns.current
@@ -48,7 +55,11 @@ def open_session(app: "AxtuiApp", session_id: str) -> None:
     except SessionInUse:
         choices = [Choice("fork", "Fork it", "work here on a copy of its conversation"), Choice("", "Leave it")]
         intro = "That session is open in another axtui, and only one can write to it."
-        app.open(Picker(app, "Session in use", choices, lambda chosen: chosen and _fork(app, session_id, None), intro))
+        app.open(
+            Picker(
+                app, "Session in use", choices, lambda chosen: _fork(app, session_id, None) if chosen else None, intro
+            )
+        )
 
 
 def pick_session(app: "AxtuiApp", session_id: str) -> None:
@@ -77,7 +88,7 @@ def _fork(app: "AxtuiApp", session_id: str, before: str | None) -> None:
 
 def pick_fork_point(app: "AxtuiApp", _: str) -> None:
     log = app.session.history.log
-    said = [message for kind in ("typed", "correction") for message in islice(log.backwards(kind=kind), FORK_POINTS)]  # type: ignore[arg-type]
+    said = [message for kind in ("typed", "correction") for message in islice(log.backwards(kind=kind), FORK_POINTS)]
     if not said:
         raise Invalid("There is nothing to fork yet.")
     said.sort(key=lambda message: -message.created)

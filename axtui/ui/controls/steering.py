@@ -52,6 +52,7 @@ def hurry(app: "AxtuiApp", _: str) -> None:
 
 
 async def interrupt(app: "AxtuiApp", _: str) -> None:
+    app.completer.close()
     await app.session.interrupt()
 
 

@@ -1,5 +1,6 @@
 """The three shapes of dialog: a list to pick from, text to read, and a field to fill in."""
 
+import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Generic, TypeVar
@@ -250,7 +251,7 @@ class Prompt(Dialog):
     def hints(self) -> Hints:
         return [("dialog_accept", "accept"), ("dialog_close", "back")]
 
-    def dialog_accept(self, _: str) -> object:
-        result = self._on_accept(self.field.text)
+    async def dialog_accept(self, _: str) -> None:
+        if inspect.isawaitable(result := self._on_accept(self.field.text)):
+            await result
         self.app.close_dialog(self)
-        return result

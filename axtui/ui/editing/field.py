@@ -1,5 +1,8 @@
 """A buffer in a window of rows, which scrolls to keep the cursor in view."""
 
+from functools import cached_property
+from typing import TYPE_CHECKING
+
 from rich.segment import Segment
 from rich.style import Style
 
@@ -8,6 +11,9 @@ from axtui.ui.editing.layout import Layout, lay_out, styled
 from axtui.ui.render.text import Row
 from axtui.ui.theme import Palette
 
+if TYPE_CHECKING:
+    from axtui.ui.editing.vim import Vim
+
 
 class Field(Buffer):
     def __init__(self, text: str = "", placeholder: str = "", masked: bool = False) -> None:
@@ -15,6 +21,8 @@ class Field(Buffer):
         self.placeholder = placeholder
         self.cursor_cell = (0, 0)
         """Column and row in the latest `rows`."""
+        self.normal_mode = False
+        """Under a modal keymap."""
         self._masked = masked
         self._width = 80
         self._top_offset = 0
@@ -33,6 +41,12 @@ class Field(Buffer):
             first = palette.muted + Style(reverse=focused)
             return [[Segment(self.placeholder[0], first), Segment(self.placeholder[1:], palette.muted)]]
         return [styled(self, line, palette, focused) for line in self._window.lines]
+
+    @cached_property
+    def vim(self) -> "Vim":
+        from axtui.ui.editing.vim import Vim
+
+        return Vim(self)
 
     def move_vertically(self, step: int) -> bool:
         """Whether there was a row to move to."""

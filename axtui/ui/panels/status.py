@@ -35,10 +35,11 @@ def activity_line(app: "AxtuiApp", width: int, with_steer_hint: bool) -> Row:
     if app.dialog:
         return left
     words = app.steer_key.plan(session, app.composer).words if with_steer_hint else ""
+    inserting = app.keymap.modal and not app.composer.field.normal_mode
     keys = [
         hint(app, "input_submit_steer", words) if words else [],
         hint(app, "input_submit", "queues it") if app.composer.has_text else [],
-        hint(app, "session_interrupt", "interrupts"),
+        hint(app, "session_interrupt", "twice interrupts" if inserting else "interrupts"),
     ]
     while row_cells(right := joined(keys, Segment("  "))) > width - row_cells(left) - 1 and keys:
         keys.pop()
@@ -68,15 +69,18 @@ def status_line(app: "AxtuiApp", width: int) -> Row:
     mode = session.policy.mode
     mode_styles = {"full": palette.error, "accept-edits": palette.warning, "plan": palette.accent}
     context, tokens, cost = _usage(session.model)
+    elapsed = now_ms() - turn.started if (turn := session.turns.current) else session.turns.last_duration
     # With the order in which each gives way on a narrow screen.
     fields = [
         (9, button(one_line(settings.model or "no model", 40), palette.text, "model_pick")),
         (5, button(f"effort {settings.effort}" if settings.effort else "", palette.muted, "effort_pick")),
         (8, button(mode, mode_styles.get(mode, palette.muted), "mode_cycle")),
         (1, Segment(short_path(session.directory), palette.muted)),
+        (4, Segment(one_line(f"on {app.frame.branch}", 32) if app.frame.branch else "", palette.muted)),
         (7, Segment(context, palette.muted)),
         (3, Segment(tokens, palette.muted)),
         (6, Segment(cost, palette.muted)),
+        (2, Segment("" if elapsed is None else _duration(elapsed // 1000), palette.muted)),
     ]
     help_key = hint(app, "help_open", "help")
     fields = [field for field in fields if field[1].text]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from rich.segment import Segment
 
 from axtui import __version__
+from axtui.ui.pieces import indented
 from axtui.ui.render.text import Row
 
 if TYPE_CHECKING:
@@ -21,9 +22,13 @@ _KEYS = {
 
 def welcome(app: "AxtuiApp") -> list[Row]:
     palette = app.palette
-    rows: list[Row] = [[Segment("axtui", palette.accent + palette.bold), Segment(f" {__version__}", palette.muted)], []]
+    rows: list[Row] = [
+        [],
+        [Segment("axtui", palette.accent + palette.bold), Segment(f" {__version__}", palette.muted)],
+        [],
+    ]
     labels = {action: label for action in _KEYS if (label := app.keymap.label(action))}
     width = max(map(len, labels.values()), default=0) + 2
     for action, label in labels.items():
         rows.append([Segment(label.ljust(width), palette.accent), Segment(_KEYS[action], palette.muted)])
-    return rows
+    return indented(rows, 3)

@@ -69,8 +69,8 @@ async def test_ticks_and_typing_cause_no_layout_and_an_idle_client_has_no_timer(
     assert layouts == []
     hold.release()
     await app.hides("Working")
-    await app.until(lambda: "redraw" not in app._timers_by_purpose)
-    assert "tick" not in app._timers_by_purpose
+    await app.until(lambda: "redraw" not in app.timers.pending)
+    assert "tick" not in app.timers.pending
 
 
 async def test_mistakes_in_keys_and_theme_are_named_and_the_app_starts(start, client):

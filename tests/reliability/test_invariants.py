@@ -1,0 +1,271 @@
+"""Random interleavings of everything a user and a provider can do. AXTUI_LONG_TESTS=1 runs many more."""
+
+import asyncio
+import itertools
+import os
+import re
+import tempfile
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+
+from axtui.errors import AxtuiError
+from axtui.events import CallChanged, CallFinished
+from axtui.features.assembly import open_runtime
+from axtui.messages import ToolResult
+from axtui.store.message_log import MessageLog
+from tests.support.long_mode import LONG
+from tests.support.model_server import Call, Drop, Fail, Hold, ModelServer, Say, Think
+from tests.support.sessions import Driver, Latches
+
+PICK = st.integers(0, 5)
+ANSWERS = ["prose", "thinking", "calls", "calls", "asking", "half a call", "refused", "dropped", "finished"]
+
+
+class Session(RuleBasedStateMachine):
+    @initialize(
+        protocol=st.sampled_from(["chat", "responses", "anthropic"]),
+        cut_stream=st.booleans(),
+        answers=st.lists(st.sampled_from(ANSWERS), min_size=3, max_size=12),
+    )
+    def begin(self, protocol, cut_stream, answers):
+        self.folder = tempfile.TemporaryDirectory()
+        (Path(self.folder.name) / "project").mkdir()
+        self.loop, self.server = asyncio.new_event_loop(), ModelServer()
+        self.answers, self.numbers, self.lock = itertools.cycle(answers), itertools.count(), threading.Lock()
+        self.server.script(*[self.answer] * 2000)
+        self.flags = {
+            "base_url": self.server.url,
+            "model": "m",
+            "protocol": protocol,
+            "steering": {"cut_stream": cut_stream},
+            "models": {"*": {"retries": 0}},
+            "verify": {"auto": False},
+        }
+        self.holds, self.labels, self.draining = [], [], False
+        self.typed, self.cancelled, self.aimed_at, self.moved, self.plain_rows = [], set(), {}, set(), []
+        self.finished_calls, self.running = set(), {}
+        self.do(self.open(None))
+
+    async def open(self, session_id):
+        root = Path(self.folder.name)
+        self.runtime = open_runtime(root / "project", self.flags, data_folder=root / "data")
+        self.runtime.features.append(Latches)
+        self.session = self.runtime.session(session_id) if session_id else self.runtime.new_session()
+        self.run, self.faults, self.running = Driver(self.session, self.server), [], {}
+        self.session.subscribe(self.watch_gate)
+
+    def watch_gate(self, event):
+        if isinstance(event, CallChanged) and event.state in ("shared", "exclusive"):
+            if event.call.call_id in self.finished_calls or self.session.turns.current.interrupted:
+                self.faults.append("an aborted call ran")
+            self.running[event.call.call_id] = event.state
+            if len(self.running) > 1 and "exclusive" in self.running.values():
+                self.faults.append("an exclusive call overlapped another")
+        elif isinstance(event, CallFinished):
+            self.finished_calls.add(event.call.call_id)
+            self.running.pop(event.call.call_id, None)
+
+    def answer(self, request):
+        with self.lock:
+            if self.draining or not request.tools:
+                return Say("done")
+            hold, kind = Hold(), next(self.answers)
+            labels = [f"{'ask' if kind == 'asking' else ''}{next(self.numbers)}" for _ in range(4)]
+            self.holds.append(hold)
+            self.labels += labels
+        calls = [
+            Call(tool, label=label) for tool, label in zip(("look", "look", "change", "look"), labels, strict=True)
+        ]
+        return {
+            "prose": Say("some words", hold, " and more"),
+            "thinking": Say(Think("a thought", hold=hold), "words"),
+            "half a call": Say(calls[0], Call("change", label=labels[1], hold=hold)),
+            "refused": Fail(400, "no"),
+            "dropped": Say("some words", hold, Drop()),
+            "finished": Say("done"),
+        }.get(kind) or Say(Think("a thought"), *calls)
+
+    def do(self, work):
+        async def refusals_are_fine():
+            with suppress(AxtuiError):
+                return await work if asyncio.iscoroutine(work) else work()
+
+        return self.loop.run_until_complete(refusals_are_fine())
+
+    def new_text(self):
+        return f"<{next(self.numbers)}>"
+
+    def row(self, pick):
+        rows = self.session.queue.rows.line()
+        return rows[pick % len(rows)]
+
+    def has_rows(self):
+        return self.session.queue.rows.length() > 0
+
+    @rule()
+    def send(self):
+        self.typed.append(text := self.new_text())
+        if self.do(self.session.submit(text)):
+            self.plain_rows.append(text)
+
+    @precondition(lambda self: self.session.busy)
+    @rule()
+    def steer(self):
+        text, generation = self.new_text(), self.session.steering.generation
+        if self.do(self.session.steer_draft(text)):
+            self.typed.append(text)
+            self.aimed_at[text] = generation
+
+    @precondition(has_rows)
+    @rule()
+    def promote(self):
+        generation = self.session.steering.generation
+        self.aimed_at |= {row.payload.text: generation for row in self.do(self.session.steering.promote()).rows}
+
+    @precondition(has_rows)
+    @rule(pick=PICK)
+    def steer_now(self, pick):
+        row, generation = self.row(pick), self.session.steering.generation
+        if (result := self.do(self.session.steering.steer_row(row.id))) and result.receipt:
+            self.aimed_at[row.payload.text] = generation
+            self.moved.add(row.payload.text)
+
+    @precondition(has_rows)
+    @rule(pick=PICK)
+    def edit(self, pick):
+        row, text = self.row(pick), self.new_text()
+        if row.kind == "followup" and self.do(self.session.edit_row(row.id, text)):
+            self.typed[self.typed.index(row.payload.text)] = text
+
+    @precondition(has_rows)
+    @rule(pick=PICK, position=PICK)
+    def reorder(self, pick, position):
+        row = self.row(pick)
+        self.moved.add(row.payload.text)
+        self.do(lambda: self.session.queue.reorder(row.id, position))
+
+    @precondition(has_rows)
+    @rule(pick=PICK, verb=st.sampled_from(["pause", "resume", "cancel", "retry"]))
+    def manage(self, pick, verb):
+        row = self.row(pick)
+        if (
+            self.do(lambda: getattr(self.session.queue, verb)(row.id))
+            and verb == "cancel"
+            and not row.payload.message_id
+        ):
+            self.cancelled.add(row.payload.text)
+
+    @precondition(has_rows)
+    @rule()
+    def resume_queue(self):
+        self.do(self.session.queue.resume_all)
+
+    @precondition(lambda self: self.session.steering.pending)
+    @rule()
+    def hurry(self):
+        self.do(self.session.hurry)
+
+    @precondition(lambda self: self.session.busy)
+    @rule()
+    def interrupt(self):
+        self.do(self.session.interrupt())
+
+    @precondition(lambda self: self.session.approvals.pending)
+    @rule(choice=st.sampled_from(["once", "refuse"]))
+    def answer_approval(self, choice):
+        self.do(lambda: self.session.approvals.answer(self.session.approvals.pending[0].id, choice))
+
+    @precondition(lambda self: self.session.history.context())
+    @rule()
+    def compact(self):
+        self.do(self.session.submit("/compact"))
+
+    @precondition(lambda self: self.session.busy)
+    @rule(streams=st.booleans(), calls=st.integers(0, 4), turns=st.sampled_from([0, 1, 3, 8, None, None, None]))
+    def let_things_happen(self, streams, calls, turns):
+        """A few turns of the loop, to land in the middle of something, or enough for the server's threads too."""
+        with self.lock:
+            for hold in self.holds if streams else ():
+                hold.release()
+            self.session.feature(Latches).let_go(*self.labels[-4:][:calls])
+
+        async def go_on():
+            for _ in range(turns or 0):
+                await asyncio.sleep(0)
+            for _ in range(40 if turns is None else 0):
+                await asyncio.to_thread(os.sched_yield)
+
+        self.do(go_on())
+
+    @rule(crash=st.booleans())
+    def restart(self, crash):
+        """For a crash, the store is put back as it was before the session could tidy up."""
+        session_id, database = self.session.id, self.runtime.database
+        if self.runtime.sessions.is_empty(session_id):
+            return
+        database.query("VACUUM INTO ?", str(frozen := database.folder / "frozen.db"))
+        self.do(self.runtime.aclose())
+        if crash:
+            frozen.replace(database.path)
+        frozen.unlink(missing_ok=True)
+        self.do(self.open(session_id))
+        assert not self.session.busy
+
+    @invariant()
+    def every_text_is_in_exactly_one_place(self):
+        waiting = [row.payload.text for row in self.session.queue.rows.line() if not row.payload.message_id]
+        pending = [body.decode().strip('"') for (body,) in self.runtime.database.query("SELECT body FROM corrections")]
+        found = [text for text in (*self.run.said, *waiting, *pending, *self.cancelled) if re.fullmatch(r"<\d+>", text)]
+        assert sorted(found) == sorted(self.typed)
+
+    @invariant()
+    def order_holds_and_no_correction_enters_another_generation(self):
+        messages = [message for message in self.run.messages if message.role == "user"]
+        corrections = [message for message in messages if message.origin == "correction"]
+        assert all(message.generation == self.aimed_at[message.text] for message in corrections)
+        in_turn = [text for text in self.plain_rows if text not in self.moved]
+        said = [message.text for message in messages if message.text in in_turn]
+        assert said == [text for text in in_turn if text in said]
+
+    @invariant()
+    def the_gate_and_the_protocol_hold(self):
+        assert (self.faults, self.server.violations) == ([], [])
+
+    @invariant()
+    def an_idle_session_has_nothing_to_run_and_a_result_for_every_call(self):
+        if not self.session.busy:
+            assert self.session.queue.next_to_run() is None
+            messages = MessageLog(self.runtime.database, self.session.id).since()
+            results = [part.call_id for message in messages for part in message.parts if isinstance(part, ToolResult)]
+            assert results == [call.call_id for message in messages for call in message.calls]
+            assert not any("Internal error" in message.text for message in messages)
+
+    def teardown(self):
+        if hasattr(self, "runtime"):
+            self.draining = True
+            self.do(self.runtime.aclose())
+            for hold in self.holds:
+                hold.release()
+            self.server.close()
+            self.loop.run_until_complete(self.loop.shutdown_default_executor())
+            self.loop.close()
+            self.folder.cleanup()
+
+
+pytestmark = pytest.mark.timeout(0 if LONG else 90)
+TestSession = Session.TestCase
+TestSession.settings = settings(
+    max_examples=3000 if LONG else 60,
+    stateful_step_count=60,
+    deadline=None,
+    derandomize=not LONG,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+    phases=["generate"],
+)
