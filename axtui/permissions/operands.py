@@ -4,12 +4,14 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from axtui.permissions.programs import Effect, effect, is_destination, names_in
 from axtui.permissions.shell import Folders, Script
 from axtui.permissions.words import Word
 
+MAX_OPERANDS = 1000
 MAX_PATH_CHARACTERS = 4096
 
 _STREAMS = re.compile(r"/dev/(null|zero|u?random|std(in|out|err)|fd/\d)")
@@ -25,9 +27,10 @@ class Operand:
     """An argument, as opposed to the target of a redirection."""
 
 
-def operands(script: Script) -> Iterator[Operand | None]:
+def operands(script: Script) -> list[Operand | None]:
     """Each one once. None stands for those that cannot be told."""
-    return iter(dict.fromkeys(_all(script)))
+    found = list(islice(_all(script), MAX_OPERANDS))
+    return list(dict.fromkeys([*found, None] if len(found) == MAX_OPERANDS else found))
 
 
 def _all(script: Script) -> Iterator[Operand | None]:

@@ -18,6 +18,7 @@ from axtui.permissions.words import Word, read_word
 from axtui.permissions.wrappers import unwrap
 
 MAX_BYTES = 200_000
+MAX_COMMANDS = 300
 MAX_FOLDERS = 16
 
 Folders = frozenset[Path]
@@ -36,7 +37,8 @@ _REDIRECTS = {"file_redirect", "heredoc_redirect", "herestring_redirect"}
 _SUBSTITUTIONS = {"command_substitution", "process_substitution"}
 _BLANK = re.compile(rb"(?:[ \t]|\\\n)*")
 _BLANK_LINES = re.compile(rb"(?:[ \t\n]|\\\n)*")
-_ASSIGNMENT = re.compile(r"\w+\+?=")
+_KEYWORD_END = re.compile(rb"[ \t\n]")
+_ASSIGNMENT = re.compile(r"[A-Za-z_][A-Za-z0-9_]*\+?=")
 _RUNS = re.compile(rb"`|\$\(|[<>]\(")
 
 
@@ -116,6 +118,8 @@ class _Reader:
         if kind == "variable_assignment" or (kind in _SIMPLE and children[0].type != "[["):
             return self._simple(node, folders, redirects)
         self._check_gaps(children, _BLANK_LINES)
+        if children and children[0].type in ("!", "{") and not _KEYWORD_END.match(self._source, children[0].end_byte):
+            self._script.opaque = True
         if kind == "list" and len(parts := [child for child in children if child.type != "comment"]) == 3:
             left, operator, right = parts
             succeeded, reached = self._statement(left, folders)
@@ -167,6 +171,8 @@ class _Reader:
 
     def _substitutions(self, node: Node, folders: Folders) -> None:
         text = self._text(node)
+        if node.type == "word" and text.startswith(b"\n"):
+            self._script.opaque = True
         if node.type == "raw_string" and node.parent and node.parent.type != "expansion":
             return
         if node.type in _SUBSTITUTIONS:
@@ -185,6 +191,7 @@ class _Reader:
         """Returns the command's arguments that stand after a redirection."""
         arguments: list[Node] = []
         for node in redirects:
+            self._check_descriptor(node)
             if node.type == "heredoc_redirect":
                 arguments += self._heredoc(node, folders)
                 continue
@@ -199,6 +206,14 @@ class _Reader:
                 if operator != "<<<" and not (operator.endswith("&") and re.fullmatch(r"\d+-?|-", target.text)):
                     self._script.redirections.append(Redirection(target, ">" in operator, folders))
         return arguments
+
+    def _check_descriptor(self, redirect: Node) -> None:
+        """To bash, digits before the operator are a descriptor exactly if they are a whole word."""
+        first = redirect.children[0]
+        given = self._text(first) if first.type == "file_descriptor" else b""
+        before = self._source[max(0, first.start_byte - 40) : first.start_byte].replace(b"\\\n", b"") + given
+        digits = re.search(rb"(?:^|[ \t\n;&|(`])([0-9]+)\Z", before)
+        self._script.opaque |= given != (digits[1] if digits else b"")
 
     def _heredoc(self, node: Node, folders: Folders) -> list[Node]:
         parts = {child.type: child for child in node.children}
@@ -232,6 +247,9 @@ class _Reader:
     def _command(self, variables: Sequence[Word], words: Sequence[Word], folders: Folders) -> tuple[Folders, Folders]:
         script = self._script
         if not variables and not words:
+            return folders, folders
+        if len(script.commands) == MAX_COMMANDS:
+            script.opaque = True
             return folders, folders
         inside = unwrap(words)
         # A shell acts on variables itself: BASH_ENV names a script for it to run.

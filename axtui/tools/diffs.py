@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from itertools import pairwise
 
 from axtui.tools.textfile import split_lines
 
@@ -43,14 +44,25 @@ def unified(name: str, before: str | None, after: str) -> Diff:
     return Diff(text, sum(end - start for _, _, start, end in changes), sum(end - start for start, end, *_ in changes))
 
 
-def _changes(old: list[str], new: list[str]) -> Iterator[Change]:
-    anchors = _anchors(old, new) if max(len(old), len(new)) > EXACT_LINES else []
-    old_start = new_start = 0
-    for old_end, new_end in [*anchors, (len(old), len(new))]:
-        if old_start < old_end or new_start < new_end:
-            for a, b, c, d in _stretch(old[old_start:old_end], new[new_start:new_end]):
-                yield old_start + a, old_start + b, new_start + c, new_start + d
-        old_start, new_start = old_end + 1, new_end + 1
+def _changes(old: list[str], new: list[str], old_at: int = 0, new_at: int = 0, split: bool = True) -> Iterator[Change]:
+    """`old_at` and `new_at` are where these stretches start in the whole."""
+    lead = _shared(old, new)
+    trail = _shared(old[lead:][::-1], new[lead:][::-1])
+    old, new = old[lead : len(old) - trail], new[lead : len(new) - trail]
+    old_at, new_at = old_at + lead, new_at + lead
+    if max(len(old), len(new)) <= EXACT_LINES:
+        for kind, a, b, c, d in SequenceMatcher(None, old, new).get_opcodes():
+            if kind != "equal":
+                yield old_at + a, old_at + b, new_at + c, new_at + d
+    elif split and (anchors := _anchors(old, new)):
+        for (a, c), (b, d) in pairwise([(-1, -1), *anchors, (len(old), len(new))]):
+            if a + 1 < b or c + 1 < d:
+                yield from _changes(old[a + 1 : b], new[c + 1 : d], old_at + a + 1, new_at + c + 1, split=False)
+    elif len(old) == len(new):
+        for at in (at for at, line in enumerate(old) if line != new[at]):
+            yield old_at + at, old_at + at + 1, new_at + at, new_at + at + 1
+    else:
+        yield old_at, old_at + len(old), new_at, new_at + len(new)
 
 
 def _anchors(old: list[str], new: list[str]) -> list[tuple[int, int]]:
@@ -69,22 +81,6 @@ def _anchors(old: list[str], new: list[str]) -> list[tuple[int, int]]:
         if rank == len(ends) - len(run) - 1:
             run.append((old_place, new_place))
     return run[::-1]
-
-
-def _stretch(old: list[str], new: list[str]) -> Iterator[Change]:
-    lead = _shared(old, new)
-    trail = _shared(old[lead:][::-1], new[lead:][::-1])
-    old, new = old[lead : len(old) - trail], new[lead : len(new) - trail]
-    if not old and not new:
-        return
-    if max(len(old), len(new)) <= EXACT_LINES:
-        for kind, a, b, c, d in SequenceMatcher(None, old, new).get_opcodes():
-            if kind != "equal":
-                yield lead + a, lead + b, lead + c, lead + d
-    elif len(old) == len(new):
-        yield from ((at, at + 1, at, at + 1) for at, (a, b) in enumerate(zip(old, new, strict=True), lead) if a != b)
-    else:
-        yield lead, lead + len(old), lead, lead + len(new)
 
 
 def _shared(old: list[str], new: list[str]) -> int:

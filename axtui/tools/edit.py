@@ -1,5 +1,7 @@
 """The tools that change files."""
 
+import re
+
 from axtui.tools.base import ToolError
 from axtui.tools.changes import Existing, FileArguments, FileChanger
 from axtui.tools.textfile import TextFile, shown, split_lines
@@ -69,10 +71,9 @@ class Write(FileChanger[WriteArguments]):
 def _near_miss(file: TextFile, old: str) -> str:
     """Shows the place that differs only in white space, which saves the model a read."""
     lines = split_lines(shown(file.text))
-    bare = ["".join(line.split()) for line in lines]
-    wanted = ["".join(line.split()) for line in old.strip().split("\n")]
-    for start, line in enumerate(bare):
-        if line and line == wanted[0] and bare[start : start + len(wanted)] == wanted:
-            there = "".join(lines[start : start + len(wanted)])[:HINT_CHARACTERS]
-            return f"The text at line {start + 1} differs only in white space:\n{there}"
-    return "Read the file and copy the text exactly."
+    bare, wanted = (re.sub(r"[^\S\n]+", "", text) for text in ("".join(lines), old.strip()))
+    if not wanted or (found := bare.find(wanted)) < 0:
+        return "Read the file and copy the text exactly."
+    start = bare.count("\n", 0, found)
+    there = "".join(lines[start : start + wanted.count("\n") + 1])[:HINT_CHARACTERS]
+    return f"The text at line {start + 1} differs only in white space:\n{there}"

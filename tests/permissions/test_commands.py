@@ -56,7 +56,15 @@ RUNS_RM = [
 MAY_RUN_RM = [
     *("$A x", "$(echo rm) x", "{rm,x}", "$'\\x72m' x", "/bin/r? x", "echo 'rm x' | bash", "bash <<< 'rm x'"),
     *("cat <<EOF\n`rm x`\nEOF", "echo ${a:-`rm x`}", "echo `echo \\`rm x\\``", "ls\n\\rm x", "ls\n\\\nrm x"),
-    *("env -S 'rm x'", 'bash -c "$A"', "watch rm x", "git -c alias.a='!rm x' a", "source <(echo rm x)", "ls '"),
+    *(
+        "ls $(ls)\n\\rm x",
+        "env -S 'rm x'",
+        'bash -c "$A"',
+        "watch rm x",
+        "git -c alias.a='!rm x' a",
+        "source <(echo rm x)",
+        "ls '",
+    ),
     *("echo 'rm x' | xargs -I{} sh -c {}", "echo rm x | xargs env", "time { rm x; }", "ls " + "$(" * 600 + ")" * 600),
 ]
 
