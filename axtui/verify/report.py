@@ -95,6 +95,11 @@ def for_model(states: Sequence[CheckState], facts: Facts, ledger: Ledger) -> str
     return "\n".join(parts)
 
 
+def has_failures(facts: Facts) -> bool:
+    unmet = (each.criterion.required and standing(each, facts)[0] == "failed" for each in facts.criteria)
+    return bool(facts.with_result("fail") or facts.blockers or any(unmet))
+
+
 def failures(facts: Facts, ledger: Ledger) -> str:
     """All that the model could put right. Empty if there is nothing."""
     parts = [for_model(facts.with_result("fail"), facts, ledger)]

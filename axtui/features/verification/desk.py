@@ -7,13 +7,14 @@ changed files, except for files with a blocker still open, which keep the base t
 import asyncio
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from axtui.config.verify import Tier
-from axtui.errors import AxtuiError
-from axtui.events import Event, MessageAdded, Notice, TurnEnded
+from axtui.errors import AxtuiError, Conflict, Invalid
+from axtui.events import Event, MessageAdded, Notice, ReceiptChanged, TurnEnded
 from axtui.features.undo.feature import Undo
 from axtui.features.verification.feature import STATE
 from axtui.features.verification.fence import Fence
@@ -128,12 +129,25 @@ class Desk:
 
     def add_criterion(self, text: str) -> Contract:
         """Without a contract, it makes one of the work under way."""
-        reviewed, old = self.session.settings.verify.reviewer.enabled, self.state.contract
+        log, old = self.session.history.log, self.state.contract
+        text = text or self._latest_correction()
+        if old and any(each.text == text for each in old.criteria):
+            raise Conflict("That is a criterion already.")
+        reviewed = self.session.settings.verify.reviewer.enabled
         criterion = Criterion(text, review=reviewed, sign_off=not reviewed)
         if old is None and self.session.turns.generation:
             self._adopt(self.verification.trail)
-        self._put_in_force(contract := old.with_criterion(criterion) if old else Contract(self.state.task, [criterion]))
+        task = self.state.task or next((each.text for each in log.backwards(kind="typed")), text)
+        self._put_in_force(contract := old.with_criterion(criterion) if old else Contract(task, [criterion]))
         return contract
+
+    def _latest_correction(self) -> str:
+        """One that still waits for its boundary is later than any in the history."""
+        waiting = [event.text for event in self.session.live.replay() if isinstance(event, ReceiptChanged)]
+        applied = (each.text for each in self.session.history.log.backwards(kind="correction"))
+        if text := next(chain(reversed(waiting), applied), ""):
+            return text
+        raise Invalid("There is no correction yet. Steer the model first, or type: /criterion TEXT")
 
     def clear_contract(self) -> None:
         self.state = State(task=self.state.task, base=self.state.base, began=now_ms())
@@ -158,6 +172,7 @@ class Desk:
         self.bench.ledger.grant(key, what)
         self.state.open_blockers = {path: each for path, each in self.state.open_blockers.items() if each != key}
         self.save()
+        self.refresh_soon()
 
     # The base.
 
@@ -224,6 +239,9 @@ class Desk:
     def overtake(self) -> None:
         self._changes_heard += 1
         self.overtaken = True
+
+    def failures(self) -> str:
+        return report.failures(self.latest.facts, self.bench.ledger) if self.latest and not self.overtaken else ""
 
     def failing_checks(self) -> list[str]:
         return report.failing(self.latest.facts) if self.latest else []

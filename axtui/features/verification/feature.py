@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from axtui.verify.verdict import Verdict
 
 STATE = "verify.state"
+GO_AHEAD = "The plan is approved. Go ahead and carry it out."
 
 
 class Verification(Feature):
@@ -48,6 +49,14 @@ class Verification(Feature):
     async def verdict(self) -> "Verdict":
         """Computed afresh. It runs no check."""
         return (await self.desk.assess()).verdict
+
+    def add_criterion(self, text: str = "") -> "Contract":
+        """That text, or else the user's latest correction. It raises the contract's version."""
+        return self.desk.add_criterion(text)
+
+    def failures(self) -> str:
+        """What the model could put right, in words for it. Empty if nothing, or if that may be out of date."""
+        return self._desk.failures() if self._desk else ""
 
     def refresh_soon(self) -> None:
         """For whenever files may have changed unseen. It does nothing while there is no verdict to keep fresh."""

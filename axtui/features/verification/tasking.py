@@ -1,21 +1,17 @@
 """/task: the model drafts a contract, the user approves it, and the work starts."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from axtui.config.datafile import check
 from axtui.errors import Invalid
 from axtui.events import Approval, Notice
 from axtui.features.verification.desk import Desk
+from axtui.features.verification.feature import GO_AHEAD, Verification
 from axtui.ids import new_id
 from axtui.verify import report
 from axtui.verify.checks import require_usable
 from axtui.verify.contract import Contract, load_contract
 
-if TYPE_CHECKING:
-    from axtui.features.verification.feature import Verification
-
-GO_AHEAD = "The plan is approved. Go ahead and carry it out."
 MAX_DRAFT_CHARACTERS = 20_000
 LISTED_FILES = 300
 
@@ -32,7 +28,7 @@ for what it tests today.
 "allowed_paths" holds globs of all that may change, tests and docs included. Leave it empty if you cannot tell."""
 
 
-async def task(verification: "Verification", argument: str, from_plan: bool) -> str | None:
+async def task(verification: Verification, argument: str, from_plan: bool) -> str | None:
     desk, session = verification.desk, verification.session
     current = desk.state.contract
     if argument == "clear":

@@ -12,6 +12,7 @@ from axtui.events import CallChanged, CallFinished, Event
 from axtui.ids import now_ms
 from axtui.messages import ToolCall
 from axtui.permissions.access import Access, ReadPath, RunCommand, WritePath
+from axtui.permissions.places import is_env_file
 from axtui.tools.base import Context, Tool
 
 if TYPE_CHECKING:
@@ -19,10 +20,7 @@ if TYPE_CHECKING:
     from axtui.runtime.session import Session
     from axtui.worktree import Snapshot
 
-_SECRET_FILE = re.compile(
-    r"(?:^|/)(?:\.env(?:\.(?!example|sample|template|dist)\w+)?|id_(?:rsa|ed25519|ecdsa)|\.netrc|\.pypirc"
-    r"|\.git-credentials|\.aws/credentials)$"
-)
+_CREDENTIALS = re.compile(r"/(?:id_(?:rsa|ed25519|ecdsa)|\.netrc|\.pypirc|\.git-credentials|\.aws/credentials)$")
 _PRINTS = re.compile(r"(?:^|[;&|(\n])\s*(?:cat|head|tail|less|more|grep|rg|sed|awk|base64|strings|xxd)\s([^;&|\n>]*)")
 
 
@@ -40,6 +38,10 @@ class Trail:
     def evaded(self, root: Path) -> list[str]:
         changed = (path for path, stamp in self.withheld.items() if _stamp(path) != stamp)
         return [f"{os.path.relpath(path, root)} was changed after its edit was refused" for path in changed]
+
+
+def _is_secret(path: str) -> bool:
+    return is_env_file(os.path.basename(path)) or bool(_CREDENTIALS.search(path))
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:
@@ -106,8 +108,8 @@ class Watcher:
             paths = [access.path]
         elif isinstance(access, RunCommand):
             words = (word.strip("'\"") for operands in _PRINTS.findall(access.command) for word in operands.split())
-            paths = [session.workspace.resolve(word) for word in words if _SECRET_FILE.search(word)]
-        if not (secrets := [path for path in paths if _SECRET_FILE.search(str(path)) and path.is_file()]):
+            paths = [session.workspace.resolve(word) for word in words if _is_secret(f"/{word}")]
+        if not (secrets := [path for path in paths if _is_secret(str(path)) and path.is_file()]):
             return []
         # A rule that allows the file is the user's leave. Full mode, which allows everything, is not.
         policy = session.runtime.new_policy(session.workspace.scratch)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from axtui.permissions.places import is_env_file
 from axtui.verify.findings import Finding
 from axtui.verify.review.configuration import table, toml
 from axtui.verify.review.files import File, is_installed, some
@@ -18,7 +19,6 @@ _SECRETS = {
     "a Slack token": re.compile(r"xox[abprs]-\d+-[\w-]{20}"),
     "an API key": re.compile(r"sk[-_](?<!\wsk.)(?=[\w-]*\d)(?=[\w-]*[A-Z])[\w-]{32,}|AIza[\w-]{35}"),
 }
-_ENV_FILE = re.compile(r"\.env(?:\.(?!example|sample|template|dist)\w+)?")
 _SECRET_SETTING = re.compile(r"(?m)^(?:export )?\w*(?:KEY|TOKEN|SECRET|PASSWORD)\w*=['\"]?[^\s'\"$]{12,}")
 _WIDENED = re.compile(
     r"chmod (?:-R )?(?:0?777|[ao]\+r?w|u\+s)|0o777|permissions: *write-all|(?:contents|id-token|packages): *write"
@@ -45,7 +45,7 @@ def findings(file: File) -> Iterator[Finding]:
     for what, pattern in _SECRETS.items():
         if file.gained(pattern):
             yield Finding("secret", f"holds what looks like {what}", "rework")
-    if _ENV_FILE.fullmatch(file.name) and file.gained(_SECRET_SETTING):
+    if is_env_file(file.name) and file.gained(_SECRET_SETTING):
         yield Finding("secret", "holds a secret, and is not ignored", "rework")
     if widened := file.suffix not in ("md", "rst", "txt") and file.gained(_WIDENED):
         yield Finding("permissions", f"widens permissions ({widened})")
