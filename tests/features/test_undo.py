@@ -245,7 +245,7 @@ async def test_diff_shows_the_sessions_changes_and_not_the_users(start, project)
 
 async def test_only_a_turn_that_may_change_something_takes_snapshots(start, project, monkeypatch):
     write(project, {"a": "1"})
-    run, taken, snapshot = start(), [], Worktree.snapshot
+    run, taken, snapshot = start(verify={"auto": False}), [], Worktree.snapshot
     monkeypatch.setattr(Worktree, "snapshot", lambda self: taken.append(1) or snapshot(self))
     await run.ask("look", Say(Call("read", filePath="a")))
     assert not taken and not (data_dir() / "snapshots").exists()

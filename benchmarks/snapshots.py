@@ -1,0 +1,65 @@
+"""The cost of a snapshot beside that of git status: python -m benchmarks.snapshots [FILES]"""
+
+import asyncio
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from axtui.worktree import Worktree
+
+
+def cpu_seconds():
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(usage.ru_utime + usage.ru_stime for usage in usages)
+
+
+async def measure(label, work, runs=15):
+    spent = []
+    for _ in range(runs):
+        start = cpu_seconds()
+        await work()
+        spent.append(cpu_seconds() - start)
+    print(f"{label:32}{median(spent) * 1000:8.1f} ms of CPU")
+
+
+async def main(folder, count):
+    root, data = folder / "project", folder / "data"
+    files = [root / f"area{number % 50}/package{number // 50 % 100}/module{number}.py" for number in range(count)]
+    for number, file in enumerate(files):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(f"value = {number}\n" * (number % 200 + 1))
+    time.sleep(2.5)  # git, too, rereads files that are as young as its index
+
+    async def git(*arguments):
+        options = ["-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com", "-c", "gc.auto=0"]
+        subprocess.run(["git", *options, *arguments], cwd=root, check=True, capture_output=True)
+
+    for arguments in ["init"], ["add", "-A"], ["commit", "-m", "Start"], ["gc"]:
+        await git(*arguments)
+    tree = Worktree(root, data)
+
+    async def in_a_new_client():
+        await (other := Worktree(root, data)).snapshot()
+        other.close()
+
+    async def after_edits():
+        for file in files[:10]:
+            file.write_bytes(os.urandom(20))
+        await tree.snapshot()
+
+    await measure("git status", lambda: git("status", "--porcelain"))
+    await measure("the project's first snapshot", tree.snapshot, runs=1)
+    await measure("nothing changed", tree.snapshot)
+    await measure("first in a new client", in_a_new_client)
+    await measure("up to ten files edited", after_edits)
+    tree.close()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        asyncio.run(main(Path(temporary), int(sys.argv[1]) if sys.argv[1:] else 50_000))
