@@ -6,6 +6,9 @@ import platformdirs
 
 PROJECT_FOLDER = ".ax-code"
 SETTINGS_FILE = "axtui.json"
+KEYS_FILE = "keys.json"
+MCP_FILE = ".mcp.json"
+"""In a project's folder, and read by other clients too."""
 
 
 def config_dir() -> Path:

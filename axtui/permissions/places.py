@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
-from axtui.paths import PROJECT_FOLDER
+from axtui.paths import MCP_FILE, PROJECT_FOLDER
 from axtui.permissions.rules import Rule
 
-_CONTROL_FOLDERS = (".git", PROJECT_FOLDER)
+_CONTROL_PLACES = (".git", PROJECT_FOLDER, MCP_FILE)
 _TEMPLATES = {"example", "sample", "template", "tmpl", "dist", "defaults", "schema"}
 
 
@@ -32,13 +32,13 @@ class Places:
         inside = path.is_relative_to(self._root)
         if writes:
             parts = [part.lower() for part in (path.relative_to(self._root) if inside else path).parts]
-            for name in _CONTROL_FOLDERS:
-                folder = Path(os.path.realpath(self._root / name))
-                if (name in parts or path.is_relative_to(folder)) and not any(
-                    name in pattern or rule.base(self._root).is_relative_to(folder)
+            for name in _CONTROL_PLACES:
+                place = Path(os.path.realpath(self._root / name))
+                if (name in parts or path.is_relative_to(place)) and not any(
+                    name in pattern or rule.base(self._root).is_relative_to(place)
                     for rule, pattern in zip(allowing, patterns, strict=True)
                 ):
-                    return f"is part of {name}"
+                    return "names the programs that start as MCP servers" if name == MCP_FILE else f"is part of {name}"
         if inside or (within and path.is_relative_to(within)) or any(self._names(rule, path) for rule in allowing):
             return None
         return "is outside the project"

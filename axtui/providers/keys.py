@@ -8,7 +8,7 @@ import msgspec
 from axtui.config.datafile import read_json
 from axtui.config.settings import Settings
 from axtui.files import read_text, write_atomically
-from axtui.paths import config_dir
+from axtui.paths import KEYS_FILE, config_dir
 from axtui.providers.base import ProviderError
 from axtui.providers.presets import clean_url, shipped
 
@@ -16,7 +16,7 @@ KEY_VARIABLE = "AXTUI_API_KEY"
 
 
 def keys_file() -> Path:
-    return config_dir() / "keys.json"
+    return config_dir() / KEYS_FILE
 
 
 def saved_keys() -> dict[str, str]:

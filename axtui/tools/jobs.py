@@ -5,11 +5,14 @@ import itertools
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from axtui.tools.capture import Capture
 from axtui.tools.process import Process, environment, shell_argv
 from axtui.tools.watchdog import Watchdog
+
+if TYPE_CHECKING:
+    from axtui.tools.sandbox import Sandbox
 
 KEPT_JOBS = 50
 """How many background jobs stay listed after they end."""
@@ -40,6 +43,8 @@ class Jobs:
     def __init__(self, root: Path, scratch: Path, hidden_variables: Collection[str] = ()) -> None:
         self.on_end: Callable[[Job], None] = lambda job: None
         """Called when a background job ends, for whatever reason."""
+        self.sandbox: Sandbox | None = None
+        """Isolates every program from now on, and is closed with the jobs."""
         self._root = root
         self._scratch = scratch
         self._hidden = hidden_variables
@@ -60,10 +65,17 @@ class Jobs:
         takes_input: bool = False,
         folder: Path | None = None,
         variables: Mapping[str, str] | None = None,
+        reads: Sequence[Path] = (),
     ) -> Process:
-        """Runs any program with the environment of a command, to be ended with the commands around it."""
+        """Runs any program with the environment and isolation of a command, to be ended with the commands around it.
+
+        `reads` are files and folders that it must be able to read, even where the sandbox would hide them.
+        """
+        folder = folder or self._root
+        if self.sandbox:
+            argv = self.sandbox.wrap(argv, folder, [self._scratch, *reads])
         variables = {**environment(self._hidden), **(variables or {})}
-        process = Process(argv, folder or self._root, variables, on_output, on_errors, takes_input)
+        process = Process(argv, folder, variables, on_output, on_errors, takes_input)
         self._alive[process] = self._started
         self._started += 1
         self._watchdog.watch(process.pid for process in self._alive)
@@ -107,6 +119,8 @@ class Jobs:
     async def aclose(self) -> None:
         await self.end_since(0)
         self._watchdog.close()
+        if self.sandbox:
+            await self.sandbox.aclose()
 
     def _on_exit(self, job: Job) -> None:
         del self._running[job.process]

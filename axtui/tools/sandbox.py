@@ -11,11 +11,11 @@ from pathlib import Path
 
 from axtui.config.settings import Settings
 from axtui.errors import AxtuiError
-from axtui.paths import PROJECT_FOLDER, config_dir
+from axtui.paths import KEYS_FILE, MCP_FILE, PROJECT_FOLDER, config_dir
 
 # What decides which programs run later, outside the sandbox.
 _PROTECTED_FOLDERS = (PROJECT_FOLDER, ".git/hooks")
-_PROTECTED_FILES = (".mcp.json", ".git/config", ".git/config.worktree")
+_PROTECTED_FILES = (MCP_FILE, ".git/config", ".git/config.worktree")
 # /run holds the sockets of Docker, D-Bus and agents, which a read-only mount would leave usable.
 _KEPT_OF_RUN = ("/run/current-system", "/run/opengl-driver", "/run/media")
 # These programs stop if they cannot write their cache.
@@ -33,6 +33,13 @@ class IsolationUnavailable(AxtuiError):
 
 def _bind(path: Path, writable: bool = False) -> Mount:
     return path, ["--bind-try" if writable else "--ro-bind-try", str(path)]
+
+
+def _made(folder: Path, mode: int = 0o777, parents: bool = False) -> bool:
+    """Only what exists can be mounted, and what is not mounted would be for a command to make."""
+    with suppress(OSError):
+        folder.mkdir(mode, parents, exist_ok=True)
+    return folder.is_dir()
 
 
 class Sandbox:
@@ -59,12 +66,12 @@ class Sandbox:
         )
 
     def wrap(self, argv: Sequence[str], folder: Path, reads: Sequence[Path]) -> Sequence[str]:
-        """`folder` is where the command starts, and is as writable as the project. `reads` show even inside /tmp."""
+        """`folder` is where the command starts, and is as writable as the project. `reads` show wherever they are."""
         settings = self._settings()
         if settings.isolation == "none":
             return argv
         bubblewrap = self._bubblewrap or self._find(settings.isolation)
-        options = [*self._options(settings, folder.resolve(), reads), "--"]
+        options = [*self._options(settings, folder, reads), "--"]
         if not self._bubblewrap:
             self._probe([bubblewrap, *options, "/bin/sh", "-c", ""], settings.isolation)
             self._bubblewrap = bubblewrap
@@ -97,48 +104,45 @@ class Sandbox:
             yield "--share-net"
         for name, value in _VARIABLES.items():
             yield from ("--setenv", name, value)
-        covered = [path for path in map(Path.resolve, reads) if Path("/tmp") in path.parents]
-        mounts = [
-            *(_bind(path) for path in covered if not path.is_relative_to(self._root)),
-            *self._mounts(settings, folder),
-        ]
         # Outer mounts first, because a later one covers what lies inside it.
-        for place, options in sorted(mounts, key=lambda mount: len(mount[0].parts)):
+        for place, options in sorted(self._mounts(settings, folder, reads), key=lambda mount: len(mount[0].parts)):
             yield from (*options, str(place))
 
-    def _mounts(self, settings: Settings, folder: Path) -> Iterator[Mount]:
+    def _mounts(self, settings: Settings, folder: Path, reads: Sequence[Path]) -> Iterator[Mount]:
+        """A link in the project never decides what else is mounted, since a command may have made it."""
+        root, writable = self._root, settings.isolation == "workspace-write"
         yield _bind(Path("/"))
         yield from ((Path("/dev"), ["--dev"]), (Path("/proc"), ["--proc"]), (Path("/run"), ["--tmpfs"]))
         yield from (_bind(Path(kept)) for kept in _KEPT_OF_RUN)
         if (resolver := Path("/etc/resolv.conf").resolve()).is_relative_to("/run"):
             yield _bind(resolver)
         yield Path("/tmp"), ["--bind", str(self._temporary_folder())]
-        writable = settings.isolation == "workspace-write"
-        yield _bind(self._root, writable)
-        if not folder.is_relative_to(self._root):
-            yield _bind(folder, writable)
-        if writable:
-            yield from self._protections()
-        for own in config_dir(), self._data_folder:
-            with suppress(OSError):  # One that is missing must not be for a command to make.
-                own.mkdir(0o700, parents=True, exist_ok=True)
-            if own.is_dir():
-                yield own.resolve(), ["--tmpfs"]
+        for path in (each.resolve() for each in reads if not each.is_relative_to(root)):
+            if len(path.parts) > 2 and not path.is_relative_to(root):  # never /tmp or /run as a whole
+                yield _bind(path)
+        yield _bind(root, writable)
+        if not folder.is_relative_to(root):
+            yield _bind(folder.resolve(), writable)
+        hidden = [own.resolve() for own in (config_dir(), self._data_folder) if _made(own, 0o700, parents=True)]
+        yield from ((own, ["--tmpfs"]) for own in hidden)
+        keys = Path(os.path.realpath(config_dir() / KEYS_FILE))  # A dotfile manager may keep it elsewhere.
+        if keys.is_file() and not any(map(keys.is_relative_to, hidden)):
+            hidden.append(keys)
+            yield keys, ["--ro-bind", os.devnull]
+        for path, stays_writable in self._protections() if writable else ():
+            place = path.resolve() if path.exists() else None
+            if place and root in place.parents and not any(map(place.is_relative_to, hidden)):
+                yield _bind(place, stays_writable)
 
-    def _protections(self) -> Iterator[Mount]:
-        root, git = self._root, self._root / ".git"
-        for name in _PROTECTED_FOLDERS:
-            with suppress(OSError):  # Only what exists can be mounted.
-                (root / name).mkdir(exist_ok=True)
-        protected = [root / name for name in (*_PROTECTED_FOLDERS, *_PROTECTED_FILES)]
-        if git.is_dir():
-            yield _bind(git.resolve(), git.resolve().is_relative_to(root))  # A mount point cannot be swapped.
-            protected += [path for name in ("hooks", "config") for path in git.glob(f"modules/*/{name}")]
-        else:
-            protected.append(git)
-        for path in protected:
-            if path.exists() and path.resolve().is_relative_to(root):
-                yield _bind(path.resolve())
+    def _protections(self) -> Iterator[tuple[Path, bool]]:
+        git = self._root / ".git"
+        yield git, git.is_dir()  # As a mount point, it cannot be swapped for another.
+        for folder in (self._root / name for name in _PROTECTED_FOLDERS):
+            if not folder.parent.is_symlink():
+                _made(folder)
+            yield folder, False
+        yield from ((self._root / name, False) for name in _PROTECTED_FILES)
+        yield from ((path, False) for name in ("hooks", "config") for path in git.glob(f"modules/*/{name}"))
 
     def _temporary_folder(self) -> Path:
         """The /tmp of all the session's commands."""

@@ -36,6 +36,7 @@ PROTECTED = [
         ("write", name)
         for name in (".env", ".git/config", ".GIT/x", "sub/.git/hooks/x", ".ax-code/axtui.json", "link/x")
     ),
+    ("write", ".mcp.json"),
 ]
 
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from axtui.features.mcp import SHARED_FILE
 from axtui.messages import ToolCall, ToolResult
+from axtui.paths import MCP_FILE
 from axtui.runtime.commands import Command
 from axtui.runtime.features import Feature
 from axtui.tools.base import Tool
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from axtui.runtime.session import Session
 
 SUMMARY, USAGE = "Show the MCP servers, or reconnect one", "[SERVER]"
-NO_SERVERS = f'No MCP server is set up. Add one under "mcp" in the settings, or to the project\'s {SHARED_FILE}.'
+NO_SERVERS = f'No MCP server is set up. Add one under "mcp" in the settings, or to the project\'s {MCP_FILE}.'
 START_DELAY = 0.4
 """Seconds in which the screen can open before the SDK's import competes with it."""
 
@@ -38,7 +38,7 @@ class Mcp(Feature):
         if (
             self._in_use
             or session.settings.mcp
-            or (session.runtime.trusted and (session.directory / SHARED_FILE).exists())
+            or (session.runtime.trusted and (session.directory / MCP_FILE).exists())
         ):
             self._timer = self._timer or asyncio.get_running_loop().call_later(START_DELAY, self.start)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from axtui.config.datafile import check, read_json
 from axtui.config.extensions import McpServer
 from axtui.errors import Invalid
-from axtui.features.mcp import SHARED_FILE
+from axtui.paths import MCP_FILE
 
 # Other clients write that file too. Their own keys are passed over, and so is `timeout`, whose unit they differ on.
 _SHARED_KEYS = {field.name for field in fields(McpServer)} - {"timeout"}
@@ -27,7 +27,7 @@ class Entry:
 
 def entries(settings: Mapping[str, McpServer], directory: Path, trusted: bool) -> dict[str, Entry]:
     """By name. The settings win over the file."""
-    return _shared_entries(directory / SHARED_FILE, trusted) | {
+    return _shared_entries(directory / MCP_FILE, trusted) | {
         name: Entry("the settings", server) for name, server in settings.items()
     }
 
@@ -36,16 +36,14 @@ def _shared_entries(path: Path, trusted: bool) -> dict[str, Entry]:
     if not path.is_file():
         return {}
     if not trusted:
-        return {
-            SHARED_FILE: Entry(SHARED_FILE, problem="Its servers start once you /trust this folder.", withheld=True)
-        }
+        return {MCP_FILE: Entry(MCP_FILE, problem="Its servers start once you /trust this folder.", withheld=True)}
     try:
         content = read_json(path)
         servers = content.get("mcpServers", content.get("servers", content))
         if not isinstance(servers, dict):
             raise Invalid(f'{path}: "mcpServers" must be an object, with a key for each server')
     except Invalid as error:
-        return {SHARED_FILE: Entry(SHARED_FILE, problem=str(error))}
+        return {MCP_FILE: Entry(MCP_FILE, problem=str(error))}
     return {name: _shared_entry(written) for name, written in servers.items()}
 
 
@@ -53,9 +51,9 @@ def _shared_entry(written: object) -> Entry:
     if isinstance(written, dict):
         written = {key: value for key, value in written.items() if key in _SHARED_KEYS}
     try:
-        return Entry(SHARED_FILE, check(written, McpServer, SHARED_FILE))
+        return Entry(MCP_FILE, check(written, McpServer, MCP_FILE))
     except Invalid as error:
-        return Entry(SHARED_FILE, problem=str(error))
+        return Entry(MCP_FILE, problem=str(error))
 
 
 def expanded(server: McpServer) -> McpServer:
