@@ -2,6 +2,8 @@ import asyncio
 import os
 import shutil
 import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -141,10 +143,28 @@ async def test_a_batch_and_a_subagent_are_undone_with_their_turn(start, project)
     run = start(tool_profile="full")
     batch = Call("batch", calls=[{"tool": "write", "parameters": {"filePath": name, "content": "1"}} for name in "ab"])
     task = Call("task", description="child", prompt="write c")
-    await run.ask("work", Say(batch), Say(task), writes("c", "1"))
-    moves = (await undo(run)).plan.moves
-    assert [(move.path, move.by_command) for move in moves] == [("a", False), ("b", False), ("c", True)]
+    cell = Say(Call("notebook_edit", filePath="n.ipynb", mode="insert", source="1"))
+    await run.ask("work", Say(batch), Say(task), writes("c", "1"), bash("touch d"), Say("Report."), cell)
+    moves = {move.path: move.by_command for move in (await undo(run)).plan.moves}
+    assert moves == {"a": False, "b": False, "c": False, "d": True, "n.ipynb": False}
     assert files(project) == {}
+
+
+async def test_a_subagents_edits_are_told_from_the_users_also_in_ignored_files(start, project, server):
+    commit(project, {".gitignore": "local.cfg\n", "local.cfg": "old"})
+    run, hold = start(), Hold()
+    task = Say(Call("task", description="child", prompt="configure"))
+    server.script(task, edits("local.cfg", "old", "new"), bash("true"), Say(hold))
+    await run.session.submit("work")
+    await server.request(4)
+    await user_writes(project, {"mine": "meanwhile"})
+    hold.release()
+    await run.idle()
+    child = run.session.runtime.session(run.results[0].data["sessionID"])
+    with pytest.raises(Invalid, match="belong to the turn that started it"):
+        await child.submit("/diff")
+    assert (await undo(run)).plan.left == [("mine", "changed while no tool was running")]
+    assert files(project) == {".gitignore": "local.cfg\n", "local.cfg": "old", "mine": "meanwhile"}
 
 
 async def test_files_that_only_left_or_joined_gitignore_are_not_touched(start, project):
@@ -292,3 +312,35 @@ async def test_a_turn_that_was_killed_can_be_undone(terminal, start, project, se
     result = await undo(start(resume=folder.name))
     assert files(project) == {"a": "old", "b": "old", "mine": "later"}
     assert "axtui stopped during this turn" in result.report()
+
+
+DIES_IN_MID_WRITE = """
+import os, signal
+from axtui.cli import main
+from axtui.tools import changes
+
+def torn(path, data):
+    with open(path, "r+b", buffering=0) as file:
+        file.write(data[:2])
+    os.kill(os.getpid(), signal.SIGKILL)
+
+changes._overwrite = torn
+main()
+"""
+
+
+@pytest.mark.parametrize("standing", ["committed", "untracked", "ignored"])
+async def test_a_hard_linked_file_that_a_crash_tore_can_be_recovered(start, project, server, tmp_path, standing):
+    commit(project, {".gitignore": "ignored\n", "committed": "old text"})
+    write(project, {"untracked": "old text", "ignored": "old text"})
+    (twin := tmp_path / "twin").hardlink_to(project / standing)
+    server.script(edits(standing, "old", "new"))
+    arguments = ["run", "--base-url", server.url, "--model", "m", "--permission-mode", "full", "work"]
+    died = subprocess.run([sys.executable, "-c", DIES_IN_MID_WRITE, *arguments], cwd=project, timeout=60)
+    assert (died.returncode, twin.read_text()) == (-signal.SIGKILL, "ned text")
+
+    (folder,) = (data_dir() / "sessions").iterdir()
+    (copy,) = folder.glob("logs/*.recover")
+    assert str(copy) in (await undo(start(resume=folder.name))).report()
+    assert (copy.read_text(), twin.samefile(project / standing)) == ("old text", True)
+    assert twin.read_text() == ("ned text" if standing == "ignored" else "old text")

@@ -40,6 +40,8 @@ class Undo(Feature):
     def timeline(self) -> "Timeline":
         from axtui.features.undo.timeline import Timeline
 
+        if self.session.info.parent_id:
+            raise Invalid("A subagent's changes belong to the turn that started it. Go /back to that session first.")
         self._timeline = self._timeline or Timeline(self.session, self.tracker, self._reminders)
         return self._timeline
 
@@ -88,9 +90,12 @@ class Undo(Feature):
         self.timeline.end_redo()
 
     async def before_call(self, call: ToolCall, tool: Tool[Any]) -> None:
-        generation = self.session.turns.generation
-        if generation and not tool.read_only and not self.session.info.parent_id:
-            await self.tracker.before_call(call, tool, generation.id)
+        if tool.read_only:
+            return
+        # What a subagent changes is undone with its parent's turn.
+        owner = self.session.runtime.open_sessions.get(self.session.info.parent_id or self.session.id)
+        if owner and (generation := owner.turns.generation):
+            await owner.feature(Undo).tracker.before_call(self.session, call, tool, generation.id)
 
     def after_generation(self, generation: "Generation") -> None:
         if self._tracker:

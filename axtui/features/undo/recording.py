@@ -22,6 +22,8 @@ class Recording:
     def __init__(self, work: Work, worktree: Worktree, activity: Activity) -> None:
         self.work = work
         self.activity = activity
+        self.after: Snapshot | None = None
+        """The folder as the generation leaves it, if someone has looked already."""
         self._worktree = worktree
         self._unstored: list[Content] = []
         self._commanded_first: set[bytes] = set()
@@ -96,7 +98,7 @@ class Recording:
         await self.store_edits()
         if (before := self.work.before) is None:
             return
-        after = await self._worktree.snapshot()
+        after = self.after or await self._worktree.snapshot()
         for path in self._commanded_first:
             await self._start_from(before, after, self.work.files[path])
         await asyncio.to_thread(self._attribute, await self._worktree.changes(before, after))

@@ -16,6 +16,7 @@ from axtui.features.undo.recording import Recording, unknown_changes
 from axtui.features.undo.records import Work
 from axtui.messages import ToolCall
 from axtui.permissions.access import WritePath
+from axtui.runtime.dispatch import ParentTool
 from axtui.runtime.faults import explain
 from axtui.runtime.tasks import settled, spawn
 from axtui.store.records import Records
@@ -35,14 +36,13 @@ class Tracker:
         self.problem: str | None = None
         """Why this generation has no `before`, although it may have changed something."""
         self._recording: Recording | None = None
-        self._call: tuple[str, Tool[Any]] | None = None
+        self._stop_listening: Callable[[], None] = lambda: None
         self._edited: list[Path] | None = None
-        """Set while that call runs."""
+        """Set while a call that may change something runs."""
         self._earlier_jobs: set[str] = set()
         self._background: asyncio.Task[None] | None = None
         self._reclaiming: asyncio.Task[None] | None = None
         self._mark = session.folder / "activity"
-        session.subscribe(self._heard)
         if any(not work.finished for work in self.works.newest(1)):
             self.later(self._finish_crashed)
 
@@ -51,12 +51,13 @@ class Tracker:
         """The folder before the current generation could change it. None if it could not yet, or see `problem`."""
         return self._recording.work.before if self._recording else None
 
-    async def before_call(self, call: ToolCall, tool: Tool[Any], generation: str) -> None:
-        """For a call that may change something."""
+    async def before_call(self, caller: "Session", call: ToolCall, tool: Tool[Any], generation: str) -> None:
+        """For a call that may change something, of the session or of a subagent. Those come one at a time."""
         if self._recording is None:
             await self.caught_up()
             await self._begin(generation)
-        self._call = call.call_id, tool
+        if not isinstance(tool, ParentTool):  # whose children come here themselves
+            self._stop_listening = caller.subscribe(partial(self._heard, call, tool))
 
     async def _begin(self, generation: str) -> None:
         session = self._session
@@ -71,18 +72,16 @@ class Tracker:
         self._earlier_jobs = {job.id for job in session.workspace.jobs.listing()}
         self._recording = Recording(work, self.worktree, Activity(self._mark))
 
-    def _heard(self, event: Event) -> None:
+    def _heard(self, call: ToolCall, tool: Tool[Any], event: Event) -> None:
         """Events, unlike the feature's hooks, come right before and after the tool runs, however it ends."""
-        if not (isinstance(event, CallChanged | CallFinished) and self._recording and self._call):
-            return
-        if event.call.call_id != self._call[0]:
+        if not (isinstance(event, CallChanged | CallFinished) and self._recording and event.call is call):
             return
         recording = self._recording
         try:
             if isinstance(event, CallFinished):
                 self._call_ended(recording, event.result.status == "ok")
             elif event.state == "exclusive":
-                self._edited = self._paths_edited(event.call, self._call[1])
+                self._edited = self._paths_edited(call, tool)
                 recording.call_starts(self._edited)
                 self._save(recording.work)
         except OSError as error:
@@ -96,7 +95,8 @@ class Tracker:
         return []
 
     def _call_ended(self, recording: Recording, succeeded: bool) -> None:
-        edited, self._edited, self._call = self._edited, None, None
+        self._stop_listening()
+        edited, self._edited = self._edited, None
         jobs = self._session.workspace.jobs.listing()
         if not any(job.state == "running" and job.id not in self._earlier_jobs for job in jobs):
             recording.activity.stop()
@@ -119,7 +119,7 @@ class Tracker:
         await self.worktree.keep(self._session.id, work.generation, [*entries, work.before] if work.before else entries)
 
     def generation_ended(self) -> None:
-        recording, self._recording, self._call, self.problem = self._recording, None, None, None
+        recording, self._recording, self.problem = self._recording, None, None
         if recording:
             recording.activity.stop()
             self.later(partial(self._finish, recording))
@@ -130,7 +130,7 @@ class Tracker:
         await recording.finish(crashed)
         with suppress(SnapshotError):
             await self._keep(work)
-        if work.files or work.outside or work.ran_commands:
+        if work.files or work.outside or work.ran_commands or crashed:
             self.works.put(work.generation, work)
         else:
             self.works.delete(work.generation)
@@ -138,6 +138,9 @@ class Tracker:
     async def _finish_crashed(self) -> None:
         (work,) = self.works.newest(1)
         work.remarks.append("axtui stopped during this turn, so the changes of that time may include your own.")
+        # No snapshot holds a file that is ignored or outside the project.
+        for copy in self._session.workspace.scratch.glob("*.recover"):
+            work.remarks.append(f"A write was cut short. That file's old content is in {copy}")
         activity = Activity.after_crash(self._mark, work.started_ns)
         await self._finish(Recording(work, self.worktree, activity), crashed=True)
 
