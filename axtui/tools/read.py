@@ -32,7 +32,7 @@ class ReadArguments(Arguments):
 
 class Read(Tool[ReadArguments]):
     name = "read"
-    description = "Read a text file with line numbers, view an image, or list a folder."
+    description = "Read a text file with line numbers, view an image or a notebook, or list a folder."
     arguments = ReadArguments
     read_only = True
 
@@ -66,7 +66,7 @@ def _read(path: Path, name: str, first: int, limit: int) -> tuple[Output, bytes 
             return _page("text", _lines(file, path), first, limit), None
         content = file.read(MAX_FILE_BYTES) or b""
     kind, source = "text", content
-    if path.suffix == ".ipynb":
+    if path.suffix.lower() == ".ipynb":
         from axtui.tools.notebook import render
 
         with suppress(ToolError):  # What is not a notebook is shown as it is.

@@ -205,15 +205,12 @@ async def test_a_projects_hooks_wait_for_trust_and_then_add_to_the_users(start, 
     assert (project / "order").read_text().splitlines() == order
 
 
-async def test_a_child_session_is_guarded_but_has_no_start_or_stop(start, project, server):
+async def test_a_child_session_is_guarded_but_has_no_start_or_stop(start, project):
     run = start(hooks={event: [LOG] for event in ("session_start", "before_tool", "stop", "session_end")})
-    runtime = run.session.runtime
-    child = runtime.session(runtime.sessions.create(project, parent_id=run.session.id).id)
-    server.script(Say(Call("bash", command="true")))
-    await child.submit("work")
-    await child.turns.idle()
-    await runtime.close_session(child)
-    of_child = [(event["event"], event["parentID"]) for event in logged(project) if event["sessionID"] == child.id]
+    await run.ask("work", Say(Call("task", description="child", prompt="work")), Say(Call("bash", command="true")))
+    child_id = run.results[0].data["sessionID"]
+    assert child_id not in run.session.runtime.open_sessions
+    of_child = [(event["event"], event["parentID"]) for event in logged(project) if event["sessionID"] == child_id]
     assert of_child == [("before_tool", run.session.id)]
 
 

@@ -163,6 +163,15 @@ async def test_new_instructions_pause_it_and_reach_the_model(begin, server):
     assert "Tabs, never spaces." in told
 
 
+async def test_each_step_passes_the_hooks_and_their_note_is_not_lost(begin):
+    call = recipe(reads("src/z.ts", "src/deep/a.ts"))
+    objection = [{"command": "echo generated code; exit 2", "tools": ["read"]}]
+    for event, status in ("before_tool", "failed"), ("after_tool", "paused"):
+        result = await outcome(begin(hooks={event: objection}), call)
+        assert (report(result)["status"], len(result.children)) == (status, 1)
+        assert "generated code" in result.output
+
+
 async def test_an_image_pauses_it_and_is_kept(begin, project):
     (project / "a.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(20))
     result = await outcome(begin(), recipe(reads("a.png", "src/z.ts")))

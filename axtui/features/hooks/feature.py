@@ -97,6 +97,7 @@ class Hooks(Feature):
             for reply in replies:
                 if reply.objection:
                     result.output += f"\n\n[A hook that ran after this call says:]\n{reply.objection}"
+                    result.data = (result.data or {}) | {"hookObjected": True}
 
     async def before_compaction(self) -> None:
         self._warn(await self._run_all("before_compaction", self._hooks.before_compaction), objections=True)

@@ -2,7 +2,7 @@
 
 - A recipe that completes tells the model only what it selected. The history keeps every step.
 - One that ends any other way says why, and gives the normal output of the steps that ran.
-- New instructions or an image pause it, because the model must see those before anything else is read.
+- New instructions, an image or a hook's note pause it, because the model must see those before anything else is read.
 """
 
 import asyncio
@@ -97,8 +97,8 @@ class _Execution:
             raise _Ended("interrupted", f"Stopped: {self._run.stopped_because}.")
         if self._timed_out:
             raise _Ended("timed_out", f"A recipe may take {SECONDS:g} seconds.")
-        if result.images or data.get("instructions"):
-            found = "an image" if result.images else "new instructions"
+        if result.images or data.get("instructions") or data.get("hookObjected"):
+            found = "an image" if result.images else "new instructions" if data.get("instructions") else "a hook's note"
             raise _Ended("paused", f'Step "{step.id}" brought {found}. Take that in, then ask for what you still need.')
         if result.status != "ok":
             raise _Ended("failed", f'Step "{step.id}" did not succeed.')
