@@ -3,9 +3,10 @@
 import asyncio
 import itertools
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
+
+from msgspec import Struct
 
 from axtui.tools.capture import Capture
 from axtui.tools.process import Process, environment, shell_argv
@@ -20,8 +21,7 @@ KEPT_JOBS = 50
 JobState = Literal["running", "exited", "killed", "timed_out"]
 
 
-@dataclass(eq=False)
-class Job:
+class Job(Struct, eq=False):
     """A shell command and its output."""
 
     command: str

@@ -108,10 +108,11 @@ async def test_reconnecting_reads_a_mended_file(serve, start, project):
         await run.ask("/mcp bx")
 
 
-def test_a_run_without_servers_or_hooks_loads_neither(project, server):
+def test_a_run_loads_no_feature_that_it_does_not_use(project, server):
     script = "import sys; from axtui.cli import main\ntry: main()\nfinally: print(*sys.modules)"
     arguments = ["run", "--base-url", server.url, "--model", "m", "hello"]
     printed = subprocess.run([sys.executable, "-c", script, *arguments], cwd=project, capture_output=True, text=True)
     loaded = set(printed.stdout.split())
     assert {"ok", "axtui.features.mcp.feature"} <= loaded
     assert not loaded & {"mcp", "axtui.features.mcp.offer", "axtui.features.hooks.running"}
+    assert not loaded & {"axtui.tools.bubblewrap", "axtui.features.undo.tracking", "axtui.features.toolkit.recipes"}

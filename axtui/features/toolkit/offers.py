@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from axtui.features.toolkit.batch import Batch
 from axtui.runtime.dispatch import CallRun
 from axtui.runtime.features import Feature
 from axtui.tools.base import Tool
@@ -12,6 +11,7 @@ from axtui.tools.base import Tool
 
 @cache
 def _always() -> Sequence[Tool[Any]]:
+    from axtui.features.toolkit.batch import Batch
     from axtui.tools.notebook_edit import NotebookEdit
     from axtui.tools.webfetch import WebFetch
 

@@ -9,7 +9,6 @@ from msgspec import Meta, Struct
 
 from axtui.errors import NotFound
 from axtui.events import Event, HistoryRewritten
-from axtui.features.toolkit.batch import object_schema
 from axtui.permissions.access import Access, UseTool
 from axtui.runtime.features import Feature
 from axtui.store.records import Records
@@ -61,6 +60,8 @@ class TodoTool(Tool[TodoArguments]):
 
     @cached_property
     def parameters(self) -> dict[str, Any]:
+        from axtui.features.toolkit.batch import object_schema
+
         status = {"type": "string", "enum": list(get_args(Status))}
         item = object_schema(["content", "status"], content={"type": "string"}, status=status)
         return object_schema(["todos"], todos={"type": "array", "items": item})
