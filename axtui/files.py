@@ -5,10 +5,10 @@ import os
 from pathlib import Path
 
 
-def decode(data: bytes) -> str:
+def decode(data: bytes, errors: str = "replace") -> str:
     """Text of a file that a person saved: UTF-8, or UTF-16 where a byte-order mark says so."""
     utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return data.decode("utf-16" if utf16 else "utf-8-sig", errors="replace")
+    return data.decode("utf-16" if utf16 else "utf-8-sig", errors)
 
 
 def read_text(path: Path) -> str:

@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import io
 import sys
 
 SUBCOMMANDS = {
@@ -25,6 +26,8 @@ def main() -> int:
     name = arguments.pop(0) if arguments and arguments[0] in SUBCOMMANDS else "screen"
     if name == "screen":
         gc.disable()  # until the first paint: start-up makes little garbage and many objects
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a locale that lacks a character
     try:
         return int(importlib.import_module(f"axtui.cli.{name}").main(arguments))
     except KeyboardInterrupt:

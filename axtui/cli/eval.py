@@ -2,13 +2,12 @@
 
 import argparse
 import gc
-import sys
 from pathlib import Path
 
 import msgspec
 
 from axtui.cli import SUBCOMMANDS
-from axtui.cli.output import complain, printable, report
+from axtui.cli.output import complain, print_json, printable, report
 
 
 def parser() -> argparse.ArgumentParser:
@@ -80,5 +79,4 @@ def _settings_flags() -> list[str]:
 
 
 def _print_json(value: object) -> None:
-    sys.stdout.buffer.write(msgspec.json.encode(value) + b"\n")
-    sys.stdout.buffer.flush()
+    print_json(msgspec.json.encode(value))

@@ -10,6 +10,13 @@ def printable(text: str) -> str:
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
+def print_json(data: bytes) -> None:
+    from axtui.server.encoding import escaped
+
+    sys.stdout.buffer.write(escaped(data).rstrip(b"\n") + b"\n")
+    sys.stdout.buffer.flush()
+
+
 def report(text: str) -> None:
     """Progress and remarks, on stderr."""
     print(printable(text), file=sys.stderr, flush=True)

@@ -76,9 +76,9 @@ async def _run(options: argparse.Namespace, prompt: str, contract: "Contract | N
     if options.resume == "":
         raise Invalid("Without a screen, --resume needs an ID. `axtui session list` shows them.")
     async with aclosing(open_runtime(current_folder(), settings_flags(options), attended=False)) as runtime:
-        for notice in trust_notices(runtime, "axtui trust"):
-            report(notice)
         session = open_session(runtime, options)
+        for notice in *trust_notices(runtime, "axtui trust"), *runtime.database.damage:
+            report(notice)
         printer.follow(session)
         if contract:
             session.feature(Verification).set_contract(contract, consent=True)

@@ -10,7 +10,7 @@ import msgspec
 
 from axtui.cli import SUBCOMMANDS
 from axtui.cli.options import current_folder
-from axtui.cli.output import printable, report
+from axtui.cli.output import print_json, printable, report
 from axtui.runtime.export import export
 from axtui.runtime.request_log import request_events
 from axtui.runtime.runtime import Runtime
@@ -42,7 +42,7 @@ def main(arguments: list[str]) -> int:
             sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
         elif options.verb == "events":
             for event in request_events(runtime.database, session_id).all():
-                print(msgspec.json.encode(event).decode())
+                print_json(msgspec.json.encode(event))
         else:
             lock = runtime.sessions.lock(session_id)
             runtime.sessions.delete(session_id)
@@ -54,7 +54,7 @@ def main(arguments: list[str]) -> int:
 def _list(runtime: Runtime, as_json: bool) -> None:
     sessions = runtime.sessions.recent(runtime.directory)
     if as_json:
-        print(msgspec.json.encode(sessions).decode())
+        print_json(msgspec.json.encode(sessions))
     elif not sessions:
         report(f"There are no sessions in {runtime.directory}.")
     else:

@@ -3,7 +3,6 @@
 import argparse
 import asyncio
 import signal
-import sys
 from collections.abc import Iterator
 from contextlib import AsyncExitStack
 from pathlib import Path
@@ -13,7 +12,7 @@ import msgspec
 
 from axtui.cli import SUBCOMMANDS
 from axtui.cli.options import current_folder
-from axtui.cli.output import printable, report
+from axtui.cli.output import print_json, printable, report
 from axtui.config.layers import load_settings
 from axtui.config.verify import Tier
 from axtui.errors import Invalid
@@ -23,6 +22,7 @@ from axtui.store.database import Database
 from axtui.store.records import Records
 from axtui.tools.base import counted
 from axtui.tools.jobs import Jobs
+from axtui.tools.sandbox import Sandbox
 from axtui.verify.bench import Assessment, Bench, Subject
 from axtui.verify.bundle import bundle
 from axtui.verify.checks import require_usable
@@ -75,6 +75,7 @@ async def _run(options: argparse.Namespace) -> int:
         settings, _ = load_settings(root, {}, bool(Records(database, root, "trust", bool).get("settings")))
         checking = load_settings(root, {}, trusted=True)[0].verify
         jobs = Jobs(root, database.folder / "verify", set(secrets(settings)))
+        jobs.sandbox = Sandbox(root, database.folder, lambda: settings)
         stack.push_async_callback(jobs.aclose)
         bench = Bench(worktree, Ledger(database, root, None))
         base, origin = await _base(worktree, options.base)
@@ -94,7 +95,7 @@ async def _run(options: argparse.Namespace) -> int:
         await bench.run(due, subject, Runner(jobs))
         assessment = await bench.assess(subject)
         if options.json:
-            sys.stdout.write(bundle(assessment, bench.ledger, base_origin=origin).decode())
+            print_json(bundle(assessment, bench.ledger, base_origin=origin))
         else:
             _say("\n".join(_lines(assessment, bench.ledger)))
         return 0 if assessment.verdict.stop_reason == "ACCEPTED" else 1
@@ -147,11 +148,8 @@ def _print_trials(trials: list[Trial], as_json: bool) -> int:
     if not any(trial.on_base.result == "fail" for trial in trials) and not problems:
         problems.append("no check fails on the base, so doing nothing would pass them all")
     if as_json:
-        print(
-            msgspec.json.format(
-                msgspec.json.encode({"valid": not problems, "problems": problems, "checks": trials})
-            ).decode()
-        )
+        result = {"valid": not problems, "problems": problems, "checks": trials}
+        print_json(msgspec.json.format(msgspec.json.encode(result)))
     else:
         for trial in trials:
             _say(f"  {trial.name}: {trial.on_base.result} on the base, {trial.on_reference.result} on the reference")

@@ -1,21 +1,23 @@
 """Reads JSON that people write (comments and trailing commas allowed) and checks it against a dataclass."""
 
 import functools
-import json
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import msgspec
 
+from axtui.config.jsonc import parse
 from axtui.errors import Invalid
-from axtui.files import read_text
+from axtui.files import decode
 from axtui.paths import config_dir, shipped_dir
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
 T = TypeVar("T")
+
+MAX_BYTES = 32 << 20
+MAX_PROBLEMS = 10
 
 
 class Strict:
@@ -24,32 +26,28 @@ class Strict:
     __pydantic_config__: ClassVar[dict[str, str | bool]] = {"extra": "forbid"}
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(value := dict(pairs)) < len(pairs):
-        raise ValueError("a repeated key")
-    return value
-
-
-def _parse(text: str) -> Any:
+def _text_of(path: Path) -> str:
+    # A repository may ship a link to a device or a pipe, where a read would never end.
+    if path.exists() and not path.is_file():
+        raise Invalid(f"{path} is not a file.")
+    if path.stat().st_size > MAX_BYTES:
+        raise Invalid(f"{path} is over {MAX_BYTES >> 20} MB, too large for a file of its kind.")
     try:
-        return json.loads(text, object_pairs_hook=_without_repeats)
-    except ValueError:
-        import json5  # a thousand times slower, but it takes comments and explains mistakes
-
-        # A file of nothing but comments or blank lines sets nothing.
-        return json5.loads(text, allow_duplicate_keys=False) if re.search(r"^\s*[^\s/]", text, re.M) else {}
+        return decode(path.read_bytes(), "strict")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise Invalid(f"{path}: line {line} is not UTF-8. Save the file as UTF-8.") from error
 
 
 def read_json(path: Path) -> dict[str, Any]:
     try:
-        value = _parse(read_text(path))
+        value = parse(_text_of(path))
     except OSError as error:
         raise Invalid(f"{path}: {error.strerror}") from error
     except RecursionError as error:
         raise Invalid(f"{path}: nested too deeply") from error
     except ValueError as error:
-        place = str(error).replace("<string>:", "line ")
-        raise Invalid(f"{path}: {place}. Check the commas, quotes and brackets there.") from error
+        raise Invalid(f"{path}: {error}.") from error
     if not isinstance(value, dict):
         raise Invalid(f"{path}: expected one object, in {{ and }}")
     value.pop("$schema", None)
@@ -75,9 +73,9 @@ def check(value: object, shape: type[T], source: object) -> T:
             + (
                 _unknown_key(str(problem["loc"][-1]), shape)
                 if problem["type"] == "unexpected_keyword_argument"
-                else problem["msg"].removeprefix("Value error, ")
+                else problem["msg"].removeprefix("Value error, ").replace("Field required", "this key is missing")
             )
-            for problem in error.errors()
+            for problem in error.errors()[:MAX_PROBLEMS]
         ]
         raise Invalid(f"{source}: {'; '.join(problems).removeprefix(': ')}") from error
     return checked
@@ -86,7 +84,7 @@ def check(value: object, shape: type[T], source: object) -> T:
 def _unknown_key(key: str, shape: type) -> str:
     schema = _adapter(shape).json_schema()
     known = {name for entry in (schema, *schema.get("$defs", {}).values()) for name in entry.get("properties", ())}
-    return "unknown key" + did_you_mean(key, sorted(known - {key}))
+    return "unknown key" + (did_you_mean(key[:100], sorted(known - {key})) or " (remove it, or make it a // comment)")
 
 
 def did_you_mean(word: str, known: list[str]) -> str:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from axtui.config.jsonc import plain_json
 from axtui.errors import Invalid
 from axtui.files import read_text
 
@@ -70,15 +71,19 @@ class Record(Struct, rename="camel", frozen=True, gc=False, kw_only=True):
 
 
 def read_records(path: Path) -> list[Record]:
-    decoder, records = msgspec.json.Decoder(Record), []
+    decoder, records = msgspec.json.Decoder(Record, strict=False), []
     # Not splitlines: JSON leaves other line separators unescaped.
     for number, line in enumerate(read_text(path).split("\n"), 1):
         try:
-            # Files that were joined with `cat` may each begin with a byte-order mark.
-            if line := line.removeprefix("\ufeff").strip():
-                records.append(decoder.decode(line))
-        except (msgspec.DecodeError, RecursionError) as error:
-            raise Invalid(f"{path}, line {number}: not a record from `axtui eval run`. {error}.") from error
+            records.append(decoder.decode(line))
+        except (msgspec.DecodeError, RecursionError):
+            try:
+                # Files that were joined with `cat` may each begin with a byte-order mark.
+                if line := plain_json(line.removeprefix("\ufeff")).strip().removesuffix(","):
+                    records.append(decoder.decode(line))
+            except (msgspec.DecodeError, RecursionError) as error:
+                wanted = "not a record from `axtui eval run`, which prints one JSON object a line"
+                raise Invalid(f"{path}, line {number}: {wanted}. {error}.") from error
     if not records:
         raise Invalid(f"{path} holds no records.")
     return records

@@ -24,10 +24,8 @@ class Rule:
         self.text = text
         if not (shape := _SHAPE.fullmatch(text.strip())) or "\0" in text or (shape[2] and not shape[2].strip()):
             raise self._invalid("write it as tool or tool(pattern), such as bash(git status *) or edit(src/**)")
-        self.tool = shape[1]
+        self.tool = shape[1].lower()
         self.pattern = (shape[2] or "").strip()
-        if self.tool.lower() in (*READERS, *WRITERS, "bash"):
-            self.tool = self.tool.lower()
         self.words = self._split() if self.tool == "bash" else []
 
     def _invalid(self, fix: str) -> Invalid:
@@ -37,14 +35,14 @@ class Rule:
         pieces = _QUOTED.split(self.pattern)
         if any(re.search(r"[|&;<>]", piece) for piece in pieces[::2]):
             raise self._invalid("it must describe one command, without |, &, ; or a redirection")
-        pieces[::2] = [piece.replace("*", _ANY) for piece in pieces[::2]]
+        pieces[::2] = [piece.replace("*", _ANY).replace("\xa0", " ") for piece in pieces[::2]]
         try:
             return shlex.split("".join(pieces))
         except ValueError as error:
             raise self._invalid(str(error).lower()) from error
 
     def names(self, tool: str) -> bool:
-        return self.tool == tool or ("*" in self.tool and fnmatchcase(tool, self.tool))
+        return self.tool == tool.lower() or ("*" in self.tool and fnmatchcase(tool.lower(), self.tool))
 
     def matches_subject(self, subject: str) -> bool:
         return not self.pattern or _fits(self.pattern.split("*"), subject)
@@ -57,10 +55,13 @@ class Rule:
         starts = (self.words[:end] for end in range(len(self.words) + 1))
         if known < len(words) and any(_fits_words(start, words[:known]) for start in starts):
             return True
-        if self.words[-1:] != [_ANY] or not _fits_words(self.words[:1], words[:1]):
+        pattern = self.words
+        if pattern and pattern[-1].endswith(f":{_ANY}"):  # `git push:*` is how other clients write `git push *`
+            pattern = [*pattern[:-1], pattern[-1][:-2], _ANY]
+        if pattern[-1:] != [_ANY] or not _fits_words(pattern[:1], words[:1]):
             return False
         rest = iter(words[1:])
-        return all(any(_fits_words([word], [given]) for given in rest) for word in self.words[1:] if word != _ANY)
+        return all(any(_fits_words([word], [given]) for given in rest) for word in pattern[1:] if word != _ANY)
 
     def base(self, root: Path) -> Path:
         """The place that a path pattern names before its first wildcard, with links resolved."""

@@ -8,6 +8,7 @@ from typing import Any, Protocol, TypeVar, cast
 from axtui.config.layers import load_settings
 from axtui.config.settings import Settings
 from axtui.errors import NotFound
+from axtui.events import Notice
 from axtui.paths import data_dir
 from axtui.permissions.policy import Policy
 from axtui.providers.base import Provider
@@ -53,6 +54,7 @@ class Runtime:
         self._services: dict[object, Service] = {}
         self.key_variables: set[str] = set()
         self.database = Database(data_folder or data_dir())
+        self.database.on_damage = self._warn
         self.sessions = Sessions(self.database)
         self._trust = Records(self.database, self.directory, "trust", bool)
         self.remembered_rules = Records(self.database, self.directory, "allow", str)
@@ -61,6 +63,10 @@ class Runtime:
         except BaseException:
             self.database.close()
             raise
+
+    def _warn(self, warning: str) -> None:
+        for session in self.open_sessions.values():
+            session.emit(Notice(warning, "warning"))
 
     @property
     def trusted(self) -> bool:

@@ -2,7 +2,9 @@
 
 import msgspec
 
-from axtui.store.database import Database
+from axtui.store.database import Database, remains
+
+_texts = msgspec.json.Decoder(str)
 
 
 class PendingTexts:
@@ -16,7 +18,7 @@ class PendingTexts:
 
     def take_all(self) -> list[str]:
         """In order. Call it in the transaction that gives the texts their next home."""
-        rows = self._database.query("SELECT body FROM corrections WHERE session_id = ? ORDER BY seq", self._session_id)
-        if rows:
+        sql = "SELECT CAST(body AS BLOB) FROM corrections WHERE session_id = ? ORDER BY seq"
+        if rows := self._database.query(sql, self._session_id):
             self._database.query("DELETE FROM corrections WHERE session_id = ?", self._session_id)
-        return [msgspec.json.decode(body, type=str) for (body,) in rows]
+        return [self._database.unpack(body, _texts, "A correction") or remains(body) for (body,) in rows]

@@ -3,15 +3,18 @@
 import json
 import os
 import sqlite3
+import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
 from axtui.errors import AxtuiError
 from axtui.store.schema import MIGRATIONS
+
+T = TypeVar("T")
 
 LOCK_WAIT_SECONDS = 3.0
 # Shorter "keys" are placeholders for local servers, and ordinary words.
@@ -36,15 +39,25 @@ class Database:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.path = folder / "axtui.db"
+        self.damage: list[str] = []
+        """A warning for each row that was found damaged."""
+        self.on_damage: Callable[[str], object] = lambda warning: None
         self._secrets: set[bytes] = set()
         self._committed: list[Callable[[], object]] = []
         self._depth = 0
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if (mode := folder.stat().st_mode) & 0o077:  # as a restored backup may be
+                folder.chmod(mode & 0o700)
             # SQLite gives its side files the mode of this one. Closing any descriptor of an
             # existing file would drop the locks that this process holds on it.
             if not self.path.exists():
                 os.close(os.open(self.path, os.O_CREAT | os.O_RDWR, 0o600))
+            elif Path(f"{self.path}-wal").exists():
+                # Closing a connection that may write would fold a newer axtui's log into its store.
+                self._connection = sqlite3.connect(f"{self.path.absolute().as_uri()}?mode=ro", uri=True)
+                with closing(self._connection):
+                    self._version()
             self._connection = sqlite3.connect(self.path, timeout=LOCK_WAIT_SECONDS, isolation_level=None)
         except OSError as error:
             raise StoreError(f"Cannot use the data folder {folder}: {error.strerror}.") from error
@@ -58,9 +71,9 @@ class Database:
 
     def _prepare(self) -> None:
         outdated = self._version() < len(MIGRATIONS)
+        self._use_wal()
         # In WAL mode, NORMAL makes every commit survive the death of the process.
-        for pragma in ("journal_mode = WAL", "synchronous = NORMAL", "foreign_keys = ON"):
-            self.query(f"PRAGMA {pragma}")
+        self.query("PRAGMA synchronous = NORMAL")
         if outdated:
             with self.transaction():
                 # Read again under the lock: another client may have migrated meanwhile.
@@ -68,6 +81,20 @@ class Database:
                     for statement in migration:
                         self.query(statement)
                 self.query(f"PRAGMA user_version = {len(MIGRATIONS)}")
+        # Only now, so that a migration can rebuild a table without deleting what refers to it.
+        self.query("PRAGMA foreign_keys = ON")
+
+    def _use_wal(self) -> None:
+        """When clients open a new store together, SQLite fails this at once instead of waiting."""
+        deadline = time.monotonic() + LOCK_WAIT_SECONDS
+        while True:
+            try:
+                self._connection.execute("PRAGMA journal_mode = WAL").fetchall()
+                return
+            except sqlite3.Error as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise self._explain(error) from error
+                time.sleep(0.005)
 
     def _version(self) -> int:
         version: int = self.query("PRAGMA user_version")[0][0]
@@ -85,6 +112,8 @@ class Database:
             return self._connection.execute(sql, values).fetchall()
         except sqlite3.Error as error:
             raise self._explain(error) from error
+        except UnicodeEncodeError as error:
+            raise StoreError(f"The name {error.object} is not valid UTF-8. Rename it.") from error
 
     def _explain(self, error: sqlite3.Error) -> StoreError:
         kind = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
@@ -131,3 +160,18 @@ class Database:
         for secret in self._secrets:
             body = body.replace(secret, b"[redacted key]")
         return body
+
+    def unpack(self, body: bytes, decoder: "msgspec.json.Decoder[T]", what: str) -> T | None:
+        """None, with a warning, if the row is damaged."""
+        try:
+            return decoder.decode(body)
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            if (warning := f"{what} in {self.path} is damaged and could not be read whole.") not in self.damage:
+                self.damage.append(warning)
+                self.on_damage(warning)
+            return None
+
+
+def remains(body: bytes) -> str:
+    """All that is left of a damaged row that held the user's words."""
+    return body.decode(errors="replace")

@@ -6,7 +6,7 @@ import msgspec
 
 from axtui.errors import NotFound
 from axtui.ids import new_id, now_ms
-from axtui.store.database import Database
+from axtui.store.database import Database, remains
 
 Kind = Literal["followup", "command", "shell"]
 Status = Literal["queued", "paused", "running", "completed", "failed", "cancelled"]
@@ -119,8 +119,11 @@ class QueueRows:
         self._database.query(sql, session_id, self._session_id)
 
     def _select(self, clause: str, *values: object) -> list[Row]:
-        sql = f"SELECT id, kind, status, position, payload FROM queue WHERE session_id = ? AND {clause}"
+        sql = f"SELECT id, kind, status, position, CAST(payload AS BLOB) FROM queue WHERE session_id = ? AND {clause}"
         return [
-            Row(row_id, self._session_id, kind, status, position, _payloads.decode(payload))
+            Row(row_id, self._session_id, kind, status, position, self._payload(payload))
             for row_id, kind, status, position, payload in self._database.query(sql, self._session_id, *values)
         ]
+
+    def _payload(self, body: bytes) -> Payload:
+        return self._database.unpack(body, _payloads, "A queue row") or Payload(remains(body))

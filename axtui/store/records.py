@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 import msgspec
 
 from axtui.ids import new_id
-from axtui.store.database import Database, StoreError
+from axtui.store.database import Database
 
 T = TypeVar("T")
 
@@ -46,8 +46,6 @@ class Records(Generic[T]):
         self._database.query("DELETE FROM records WHERE scope = ? AND kind = ?", *self._where)
 
     def _select(self, clause: str, *values: object) -> list[T]:
-        sql = f"SELECT body FROM records WHERE scope = ? AND kind = ? {clause}"
-        try:
-            return [self._decoder.decode(body) for (body,) in self._database.query(sql, *self._where, *values)]
-        except msgspec.DecodeError as error:
-            raise StoreError(f'A "{self._where[1]}" record in {self._database.path} is damaged: {error}.') from error
+        sql = f"SELECT CAST(body AS BLOB) FROM records WHERE scope = ? AND kind = ? {clause}"
+        rows, what = self._database.query(sql, *self._where, *values), f'A "{self._where[1]}" record'
+        return [value for (body,) in rows if (value := self._database.unpack(body, self._decoder, what)) is not None]

@@ -9,7 +9,7 @@ import msgspec
 
 from axtui.errors import Conflict, NotFound
 from axtui.ids import new_id, now_ms
-from axtui.store.database import Database, StoreError
+from axtui.store.database import Database, StoreError, remains
 
 _COLUMNS = "id, directory, title, parent_id, created, updated"
 _HAS_CONTENT = " OR ".join(
@@ -83,8 +83,10 @@ class Sessions:
         shutil.rmtree(self.folder(session_id), ignore_errors=True)
 
     def draft(self, session_id: str) -> Draft:
-        rows = self._database.query("SELECT body FROM drafts WHERE session_id = ?", session_id)
-        return msgspec.json.decode(rows[0][0], type=Draft) if rows else Draft()
+        rows = self._database.query("SELECT CAST(body AS BLOB) FROM drafts WHERE session_id = ?", session_id)
+        for (body,) in rows:
+            return self._database.unpack(body, msgspec.json.Decoder(Draft), "The draft") or Draft(remains(body))
+        return Draft()
 
     def save_draft(self, session_id: str, draft: Draft) -> None:
         with self._database.transaction():

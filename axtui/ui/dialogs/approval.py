@@ -12,7 +12,7 @@ from axtui.ui.action import Action, Context
 from axtui.ui.dialogs.base import Hints, Prompt, TextDialog
 from axtui.ui.editing.field import Field
 from axtui.ui.pieces import Chained, boxed, button, hint, joined, one_line, paragraph
-from axtui.ui.render.text import Row
+from axtui.ui.render.text import Row, spelled_out
 
 if TYPE_CHECKING:
     from axtui.ui.app import AxtuiApp
@@ -27,7 +27,7 @@ class ApprovalDialog(TextDialog):
 
     def _what_is_asked(self, width: int) -> Sequence[Row]:
         palette, approval = self.app.palette, self.approval
-        rows = paragraph(approval.subject, palette.text + palette.bold, width)
+        rows = paragraph(spelled_out(approval.subject), palette.text + palette.bold, width)
         rows += paragraph(approval.reason, palette.muted, width) if approval.reason else []
         if approval.always:
             rows += paragraph(f"Always would allow: {', '.join(approval.always)}", palette.muted, width)

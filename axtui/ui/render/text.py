@@ -18,6 +18,7 @@ TAB_SIZE = 4
 # Controls, line and paragraph separators, bidi overrides, lone surrogates.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-Z]|[78=>M])")
+_BLANK_LETTERS = "\u115f\u1160\u2800\u3164\uffa0"
 _FLAG = re.compile("[\U0001f1e6-\U0001f1ff]{2}")
 _NOT_SPACE = re.compile("[^ ]")
 _character_cells = functools.cache(get_character_cell_size)
@@ -33,6 +34,15 @@ def clean(text: str) -> str:
     if text.isprintable():
         return text
     return _UNSAFE.sub(_stand_in, text.replace("\r\n", "\n")).expandtabs(TAB_SIZE)
+
+
+def spelled_out(text: str) -> str:
+    """For text that the user approves: also what is invisible or only looks like a space or a line end."""
+    return re.sub(r"[^ -~\n\t]", lambda found: _stand_in(found) if _is_unseen(found[0]) else found[0], text)
+
+
+def _is_unseen(character: str) -> bool:
+    return not character.isprintable() or character in _BLANK_LETTERS
 
 
 def settle_output(text: str) -> str:
