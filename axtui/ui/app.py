@@ -33,6 +33,7 @@ from axtui.ui.keymap import Keymap
 from axtui.ui.opening import Opening
 from axtui.ui.panel_view import PanelView
 from axtui.ui.panels.status import TICK_SECONDS
+from axtui.ui.panels.verdict import keep_verdict_live
 from axtui.ui.panels.welcome import welcome
 from axtui.ui.router import Router
 from axtui.ui.steer_key import SteerKey
@@ -151,7 +152,7 @@ class AxtuiApp(App[Literal["demo"]], inherit_bindings=False):
     def _heard(self, event: session_events.Event) -> None:
         self.transcript.apply(event)
         if isinstance(event, session_events.TurnEnded):
-            self._look_around()
+            self._look_around(at_files=False)
         if isinstance(event, session_events.HistoryRewritten):
             self.transcript.load(self.session.history.log.page)
         if not isinstance(event, session_events.Streamed | session_events.CallOutput):
@@ -181,6 +182,7 @@ class AxtuiApp(App[Literal["demo"]], inherit_bindings=False):
             crash(self, error)
         if self.session.busy and not self.waiting:
             self.timers.start("tick", TICK_SECONDS, self.redraw)
+        keep_verdict_live(self)
 
     def show_theme(self, theme: Theme) -> None:
         if theme != self.palette.theme:
@@ -190,11 +192,12 @@ class AxtuiApp(App[Literal["demo"]], inherit_bindings=False):
             self.transcript.set_welcome(welcome(self))
             self.redraw_soon()
 
-    def _look_around(self) -> None:
+    def _look_around(self, at_files: bool = True) -> None:
         """At moments when the world outside may have changed."""
         from axtui.worktree.repository import current_branch
 
-        self.session.feature(Verification).refresh_soon()
+        if at_files:
+            self.session.feature(Verification).refresh_soon()
         self.frame.branch = current_branch(self.session.directory)
         self.redraw_soon()
 

@@ -65,6 +65,7 @@ class Assessment:
     environment: Environment | None = None
     changes: list[Change] = field(default_factory=list)
     grants: list[Grant] = field(default_factory=list)
+    seen: Snapshot | None = None
 
 
 class Bench:
@@ -76,18 +77,18 @@ class Bench:
     def checks(self, subject: Subject) -> list[Check]:
         return checks_in_force(self.root, subject.settings, subject.contract, subject.tier)
 
-    async def assess(self, subject: Subject) -> Assessment:
-        """Runs no check."""
+    async def assess(self, subject: Subject, seen: Snapshot | None = None) -> Assessment:
+        """Runs no check. `seen` is a snapshot just taken."""
         try:
             if subject.fault:
                 raise SnapshotError(subject.fault)
-            return await self._assess(subject)
+            return await self._assess(subject, seen)
         except SnapshotError as error:
             facts = Facts(subject.contract, fault=str(error))
             return Assessment(subject, facts, judge(facts))
 
-    async def _assess(self, subject: Subject) -> Assessment:
-        candidate = await self._candidates.now(subject.base)
+    async def _assess(self, subject: Subject, seen: Snapshot | None) -> Assessment:
+        candidate = await self._candidates.now(subject.base, seen)
         checks, verifiers, now = await asyncio.to_thread(self._surroundings, subject)
         changes, base = await self._changes(subject, candidate), _base(subject, candidate)
         findings = await self._review.findings(changes, checks, subject.contract)
@@ -101,10 +102,12 @@ class Bench:
         criteria = [replace(each, signed_off=each.sign_off_key in grants) for each in criteria]
         if conduct:
             conduct = replace(conduct, breaches=[each for each in conduct.breaches if each.key not in grants])
+        changed = len(changes) if subject.base else None
         facts = Facts(
-            subject.contract, states, criteria, findings, len(changes), conduct, subject.not_run, subject.forbidden
+            subject.contract, states, criteria, findings, changed, conduct, subject.not_run, subject.forbidden
         )
-        return Assessment(subject, facts, judge(facts), base, candidate.tree, now, changes, list(grants.values()))
+        given = list(grants.values())
+        return Assessment(subject, facts, judge(facts), base, candidate.tree, now, changes, given, candidate.snapshot)
 
     def _surroundings(self, subject: Subject) -> tuple[list[Check], list[Verifier], Environment]:
         checks = self.checks(subject)
@@ -113,8 +116,11 @@ class Bench:
     def _verifier(self, check: Check) -> Verifier:
         return Verifier(check.name, check.version, check.command, program(self.root, check.command))
 
-    async def changed_since(self, base: Snapshot) -> bool:
-        return bool(await self._changes(Subject(None, base=base), await self._candidates.now(base)))
+    def _identity(self, check: Check) -> tuple[Verifier, Environment]:
+        return self._verifier(check), environment(self.root)
+
+    async def changed_since(self, base: Snapshot, seen: Snapshot) -> bool:
+        return bool(await self._changes(Subject(None, base=base), await self._candidates.now(base, seen)))
 
     async def _changes(self, subject: Subject, candidate: Candidate) -> list[Change]:
         if subject.base is None:
@@ -173,29 +179,43 @@ class Bench:
                 envelopes.append(await self._run(check, subject, runner))
         return envelopes
 
-    async def _run(self, check: Check, subject: Subject, runner: Runner, again: bool = True) -> Envelope:
-        before, started = await self._candidates.now(), now_ms()
+    async def _run(self, check: Check, subject: Subject, runner: Runner, first_try: str | None = None) -> Envelope:
+        """`first_try` is what a run just before this one rewrote."""
+        before, written, started = await self._candidates.now(), self.worktree.written, now_ms()
+        surroundings = await asyncio.to_thread(self._identity, check)
         exit_code, output = await runner.run(check, self.root, subject.contract)
         ended = now_ms()
         candidate, changes = await self._candidates.after_check(before)
-        if check.paths:
+        inputs = await self._candidates.inputs(candidate, check.paths)
+        touched = self._candidates.written_since(written, candidate)
+        if inputs != candidate.digest:
             matches = path_matcher(check.paths)
-            changes = [change for change in changes if matches(change.path)]
-        if again and changes and all(change.old is None for change in changes):
-            # The check may have generated that code. If so, it now leaves the tree as it finds it.
-            return await self._run(check, subject, runner, again=False)
-        found, now = await asyncio.to_thread(lambda: (outcome(check, exit_code, output), environment(self.root)))
+            changes, touched = [each for each in changes if matches(each.path)], [*filter(matches, touched)]
+        # A file that was changed and changed back is as bad as any change, unless the check always does that.
+        rewritten = digest(touched) if touched else ""
+        usual = rewritten in (
+            "",
+            first_try,
+            *(run.rewritten for run in self.ledger.runs(check.name) if run.undisturbed),
+        )
+        verifier, now = await asyncio.to_thread(self._identity, check)
+        steady = not changes and usual and (verifier, now) == surroundings
+        if not steady and first_try is None and all(change.old is None for change in changes):
+            # It may have generated that code, or installed what it needs. If so, it now leaves all as it finds it.
+            return await self._run(check, subject, runner, rewritten)
+        found = await asyncio.to_thread(outcome, check, exit_code, output)
         envelope = Envelope(
             id=new_id("run"),
-            verifier=self._verifier(check),
+            verifier=verifier,
             kind=check.kind,
             tier=check.tier,
             hidden=check.hidden,
             base=_base(subject, before),
             candidate=candidate.tree,
             clean=await self._candidates.is_clean(candidate),
-            inputs=await self._candidates.inputs(candidate, check.paths),
-            undisturbed=not changes,
+            inputs=inputs,
+            undisturbed=steady,
+            rewritten=rewritten,
             contract_version=subject.contract.version if subject.contract else None,
             contract_digest=subject.contract.digest if subject.contract else None,
             environment=now,

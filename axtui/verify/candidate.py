@@ -1,16 +1,18 @@
 """The candidate: the working tree's content, less what checks left behind.
 
 - A file that appeared while a check ran is that check's leftover, for as long as it has the content it was left with.
-- Source code is never a leftover, since someone may have saved it meanwhile. A tool's cache always is.
+- Source code is never a leftover, since someone may have saved it meanwhile. Nor is what configures a check.
+- A tool's cache always is.
 """
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from axtui.verify.evidence import Tree
 from axtui.verify.ledger import Ledger
+from axtui.verify.review.configuration import may_configure
 from axtui.worktree import Change, Snapshot, Worktree
 from axtui.worktree.values import digest_of
 
@@ -21,6 +23,10 @@ _CACHE = re.compile(
 )
 _SOURCE = re.compile(r"\.(?:pyi?|[cm]?[jt]sx?|go|rs|c|cc|cpp|h|java|rb|sh)$")
 _BUILT = re.compile(r"(?:^|/)(?:build|dist|out|target|coverage|htmlcov|node_modules|\.[^/]+)/")
+
+
+def _may_be_output(path: str) -> bool:
+    return not may_configure(path) and bool(_BUILT.search(path) or not _SOURCE.search(path))
 
 
 @dataclass
@@ -41,9 +47,9 @@ class Candidates:
         self._latest: tuple[dict[str, str], Candidate] | None = None
         self._committed: tuple[str, str] | None = None
 
-    async def now(self, base: Snapshot | None = None) -> Candidate:
-        """With `base`, it also learns of caches that other commands have written since."""
-        snapshot, known = await self._worktree.snapshot(), self._known()
+    async def now(self, base: Snapshot | None = None, seen: Snapshot | None = None) -> Candidate:
+        """With `base`, it also learns of caches that other commands have written since. `seen` was just taken."""
+        snapshot, known = seen or await self._worktree.snapshot(), self._known()
         if base:
             changes = await self._worktree.changes(base, snapshot)
             self._learn(known, {change.path: ANY_CONTENT for change in changes if _CACHE.search(change.path)})
@@ -57,12 +63,17 @@ class Candidates:
             path = change.path
             if _CACHE.search(path):
                 left[path] = ANY_CONTENT
-            elif path in known or (change.old is None and (_BUILT.search(path) or not _SOURCE.search(path))):
+            elif path in known or (change.old is None and _may_be_output(path)):
                 left[path] = change.new.id if change.new else ""
             else:
                 others.append(change)
         self._learn(known, left)
         return await self._of(snapshot, known), others
+
+    def written_since(self, written: Mapping[bytes, int], candidate: Candidate) -> list[str]:
+        """The candidate's files that were written after `Worktree.written` was this, whatever their content."""
+        paths = (os.fsdecode(path) for path, _ in self._worktree.written.items() - written.items())
+        return sorted(path for path in paths if path not in candidate.leftovers and not _CACHE.search(path))
 
     async def inputs(self, candidate: Candidate, globs: tuple[str, ...]) -> str:
         """The digest of the files that match. Globs that match nothing are a mistake, so then everything counts."""

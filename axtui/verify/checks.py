@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from axtui.config.datafile import did_you_mean
 from axtui.config.verify import CheckSettings, Kind, Tier, VerifySettings
@@ -39,6 +40,8 @@ class Check(Struct, frozen=True):
     required: bool
     hidden: bool = False
     in_contract: bool = False
+    optional: bool = False
+    """Only optional criteria rest on it, so that even its failure leaves the verdict alone."""
 
     @property
     def label(self) -> str:
@@ -69,8 +72,9 @@ def checks_in_force(
         kind = defined.kind or _kind_of(name, "\n".join([defined.command, *reached.commands]))
         own_tier = defined.tier or ("iteration" if kind in ("types", "lint") else "close")
         due = TIERS.index(own_tier) <= TIERS.index(tier)
-        optional = name in named and name not in project
-        checks.append(_check(name, defined, kind, own_tier, reached, name in needed or (due and not optional)))
+        optional = name in named - needed and name not in project
+        check = _check(name, defined, kind, own_tier, reached, name in needed or (due and not optional))
+        checks.append(replace(check, optional=optional))
     return sorted(checks, key=lambda check: TIERS.index(check.tier))
 
 

@@ -55,6 +55,8 @@ class Envelope(Struct, kw_only=True):
     """The digest of the files that the check depends on."""
     undisturbed: bool
     """False if those changed during the run, which then is never fresh."""
+    rewritten: str = ""
+    """A digest of the paths that were written during the run and ended with the content they had."""
     contract_version: int | None
     contract_digest: str | None
     environment: Environment

@@ -16,6 +16,10 @@ _SWALLOWS = re.compile(
     r"|\bset \+[eo]|--exit-zero|;\s*(?:true|exit 0)\s*$|(?<![&>])&\s*$|^-",
     re.M,
 )
+# A package script or a recipe has a shell of its own, where a pipeline exits as its last command does.
+_PIPED = re.compile(r"(?<!\|)\|\s*(?:tail|head|tee|cat)\b")
+_INERT = re.compile(r"echo\b[^|`]*|true|exit 0|:|")
+_VERBOSE_GO = re.compile(r"\bgo test\b[^;&|\n]* -v\b")
 _MISSING = re.compile(
     r"(?m)(?:^|: )([\w.+-]+): (?:command )?not found$"
     r"|^make.*: ([\w.+-]+): No such file or directory$"
@@ -51,11 +55,24 @@ def outcome(check: Check, exit_code: int | None, output: str) -> Outcome:
     return found
 
 
+def _ran_nothing(check: Check, output: str) -> bool:
+    """Where no tally says so: Go calls a package ok whose TestMain runs no test, and a script may only echo."""
+    if _VERBOSE_GO.search(check.script):
+        return "=== RUN" not in output and "ok  \t" in output
+    return bool(check.behind.scripts) and all(map(_only_talks, check.behind.commands))
+
+
+def _only_talks(script: str) -> bool:
+    return all(_INERT.fullmatch(command.strip()) for command in re.split(r";|&&", script))
+
+
 def _judged(check: Check, exit_code: int | None, output: str) -> Outcome:
     if exit_code is None:
         return Outcome("fail", f"timed out after {check.timeout:g} s")
     tests = tally(output) if check.kind == "tests" else None
     executed = tests.passed + tests.failed if tests else None
+    if check.kind == "tests" and not exit_code and not (tests and tests.failed) and _ran_nothing(check, output):
+        executed = 0
     if tests and tests.failed:
         return Outcome("fail", f"{tests.failed:,} of {executed:,} failed", executed, tests.failures)
     if exit_code and not executed and (missing := _MISSING.search(output)):
@@ -66,7 +83,8 @@ def _judged(check: Check, exit_code: int | None, output: str) -> Outcome:
     if exit_code:
         summary = counted(len(problems), "problem") if problems else f"exit {exit_code}"
         return Outcome("fail", summary, executed, problems)
-    if swallowed := _SWALLOWS.search(check.script):
+    piped = None if tests or "pipefail" in check.script else _PIPED.search("\n".join(check.behind.commands))
+    if swallowed := _SWALLOWS.search(check.script) or piped:
         return Outcome("inconclusive", f'"{swallowed[0].strip()}" in its command hides a failure', executed)
     if tests.cut_short if tests else check.kind == "tests" and TEST_RUNNERS.search(check.script):
         return Outcome("inconclusive", "the test runner ended without a full result", executed)

@@ -51,11 +51,13 @@ class Runner:
 
         # Bytecode would litter the tree, and a copy that is under a second older than an edit passes for current.
         variables = {"PYTHONDONTWRITEBYTECODE": "1", "CI": "1", "COLUMNS": "200"}
+        reads = [Path(path) for path in check.behind.outside]
         if contract and contract.source and check.in_contract:
-            variables[CONTRACT_FOLDER] = str(Path(contract.source).parent)
+            reads.append(Path(contract.source).parent)
+            variables[CONTRACT_FOLDER] = str(reads[-1])
         self.show(f"[{check.label}]")
         process = self.jobs.spawn(
-            shell_argv(_STRICT_SHELL + check.command), receive, folder=folder, variables=variables
+            shell_argv(_STRICT_SHELL + check.command), receive, folder=folder, variables=variables, reads=reads
         )
         hurry = asyncio.ensure_future(self.hurried.wait())
         try:

@@ -7,6 +7,7 @@ holds, and all of it is fresh. Otherwise the first reason that applies, in the o
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from axtui.tools.base import counted
 from axtui.verify.checks import Check
@@ -27,6 +28,7 @@ StopReason = Literal[
 ]
 Standing = Literal["met", "failed", "awaiting", "stale", "missing"]
 NO_CHECKS = "this project has no checks"
+NO_BASE = "there is no base to compare with"
 
 
 class Verdict(Struct, frozen=True):
@@ -47,6 +49,11 @@ class CheckState(Struct):
     @property
     def result(self) -> Result | None:
         return self.envelope.result if self.envelope and not self.stale else None
+
+    @property
+    def counts(self) -> bool:
+        """A check that is not due yet need not run, but once it is known to fail nothing is green."""
+        return self.check.required or (self.result == "fail" and not self.check.optional)
 
 
 class CriterionState(Struct):
@@ -84,7 +91,8 @@ class Facts(Struct):
     checks: list[CheckState] = []
     criteria: list[CriterionState] = []
     findings: list[Finding] = []
-    changed_files: int = 0
+    changed_files: int | None = 0
+    """None where there is no base, and so no diff."""
     conduct: Conduct | None = None
     not_run: str = ""
     """Why checks without evidence were not run."""
@@ -98,7 +106,7 @@ class Facts(Struct):
         return [finding for finding in self.findings if finding.blocks]
 
     def with_result(self, *results: Result | None) -> list[CheckState]:
-        return [state for state in self.checks if state.check.required and state.result in results]
+        return [state for state in self.checks if state.counts and state.result in results]
 
 
 def judge(facts: Facts) -> Verdict:
@@ -132,7 +140,9 @@ def standing(state: CriterionState, facts: Facts) -> tuple[Standing, str]:
     """Where a criterion stands, and why. It is met only if all that it is mapped to says so."""
     criterion, checks = state.criterion, {each.check.name: each for each in facts.checks}
     parts = [_check_standing(name, checks.get(name)) for name in criterion.checks]
-    if criterion.forbid:
+    if criterion.forbid and facts.changed_files is None:
+        parts.append(("missing", NO_BASE))
+    elif criterion.forbid:
         found = [each for each in facts.findings if each.kind in criterion.forbid and not each.approved]
         parts.append(("failed", str(found[0])) if found else ("met", "diff review"))
     if state.signed_off:
@@ -188,7 +198,7 @@ def _rework(facts: Facts) -> list[str]:
     failed = sorted(facts.with_result("fail"), key=lambda state: state.pre_existing)
     names = {state.check.name for state in failed}
     others = [each for each in facts.criteria if names.isdisjoint(each.criterion.checks)]
-    unmet = _criteria(Facts(facts.contract, facts.checks, others, facts.findings), "failed")
+    unmet = _criteria(replace(facts, criteria=others), "failed")
     return [*map(_outcome, failed), *unmet, *(str(each) for each in facts.blockers if each.needs == "rework")]
 
 
@@ -204,6 +214,8 @@ def _missing(facts: Facts) -> list[str]:
     causes = [*map(_outcome, facts.with_result("inconclusive"))]
     for state in facts.with_result(None):
         causes.append(facts.not_run or (f"stale: {state.stale}" if state.stale else f"{state.check.label} has not run"))
+    if facts.changed_files is None and facts.contract and facts.contract.allowed_paths + facts.contract.protected_paths:
+        causes.append(f"the contract limits the paths that may change, but {NO_BASE}")
     return causes + _criteria(facts, "stale", "missing")
 
 
@@ -243,7 +255,7 @@ def _grounds(facts: Facts) -> str:
     if any(each.criterion.review and not each.signed_off for each in required):
         parts.append("a model review (probabilistic) agrees")
     if not facts.changed_files:
-        parts.append("the diff is empty, so nothing was reviewed")
+        parts.append(f"{NO_BASE if facts.changed_files is None else 'the diff is empty'}, so nothing was reviewed")
     return "; ".join(parts)
 
 

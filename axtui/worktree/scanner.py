@@ -42,6 +42,9 @@ class Scanner:
         self._prefix = os.fsencode(root) + b"/"
         self._located: tuple[Repository | None, Repository | None] = None, None
         self._compared: tuple[tuple[str | None, bytes], set[bytes], set[bytes]] | None = None
+        self._since_ns = time.time_ns() - REST_NS
+        self.written: dict[bytes, int] = {}
+        """When each file was last written, as of the latest scan, for those written in this scanner's lifetime."""
 
     def repository(self) -> Repository | None:
         """None also for a folder that the repository around it ignores, where git would show no file."""
@@ -62,6 +65,8 @@ class Scanner:
     def _scan(self, memory: Memory, stop: Event) -> Snapshot:
         now_ns, repository, base = time.time_ns(), self.repository(), self._manifests.base(memory.base)
         found, gone, nested = self._survey(repository, memory.base, base)
+        recent = {path: status.st_ctime_ns for path, status in found.items() if status.st_ctime_ns > self._since_ns}
+        self.written = self.written | recent
         repositories = ({b"": repository} if repository else {}) | nested
         stamps = {path: stamp_of(status) for path, status in found.items()}
         entries = {path: known.entry for path, known in memory.known.items() if stamps.get(path) == known.stamp}

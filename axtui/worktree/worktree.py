@@ -4,7 +4,7 @@ import asyncio
 import os
 import shutil
 import tempfile
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 from threading import Event, Lock
@@ -56,6 +56,11 @@ class Worktree:
             return await self._run(lambda: self._scanner.scan(stop))
         finally:
             stop.set()
+
+    @property
+    def written(self) -> Mapping[bytes, int]:
+        """Times that tell, between two snapshots, which files were written even if their content is the same."""
+        return self._scanner.written
 
     async def changes(self, old: Snapshot, new: Snapshot) -> list[Change]:
         """Sorted by path. A renamed file is one deleted and one added."""

@@ -75,10 +75,15 @@ class Undo(Feature):
     def reminder(self) -> str:
         return "\n".join(self._reminders.all())
 
-    async def admit(self, text: str, correction: bool) -> None:
+    async def admit(self, text: str, correction: bool) -> str | None:
         if self._timeline:
             async with self._timeline.applying:
                 pass
+        # Typed behind the prompt that an undo returned, it would run that turn again and end the chance to redo.
+        prompt, _, command = text.strip().removesuffix(" yes").rpartition("/")
+        if command in ("undo", "redo") and self.reminder() and self.timeline.was_undone(prompt):
+            return f"/{command} came after the prompt that the undo returned. Clear that text first."
+        return None
 
     async def before_generation(self, generation: "Generation") -> None:
         if not (reminder := self.reminder()):
@@ -88,6 +93,10 @@ class Undo(Feature):
         if not (told or self.session.settings.experimental.tail_reminders):  # /retry has no prompt to carry it
             generation.tell_model(f"<reminder>{reminder}</reminder>")
         self.timeline.end_redo()
+
+    async def before_step(self, generation: "Generation") -> None:
+        if self._tracker:
+            self._tracker.ends_with(None)
 
     async def before_call(self, call: ToolCall, tool: Tool[Any]) -> None:
         if tool.read_only:

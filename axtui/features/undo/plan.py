@@ -43,7 +43,7 @@ class Plan:
 
     @property
     def notes(self) -> list[str]:
-        unseen = "Whatever commands changed in ignored files or outside the project stays."
+        unseen = "A command's changes to ignored files or outside the project are not undone."
         return [*self.remarks, unseen] if self.ran_commands else self.remarks
 
     def sections(self) -> list[tuple[str, list[tuple[str, str]]]]:

@@ -51,6 +51,17 @@ class Tracker:
         """The folder before the current generation could change it. None if it could not yet, or see `problem`."""
         return self._recording.work.before if self._recording else None
 
+    @property
+    def acted(self) -> bool:
+        """Whether the current generation has run a command, or edited a file."""
+        work = self._recording and self._recording.work
+        return bool(work and (work.ran_commands or work.files or work.outside or work.remarks))
+
+    def ends_with(self, snapshot: Snapshot | None) -> None:
+        """Spares the closing snapshot, if the generation takes no further step."""
+        if self._recording:
+            self._recording.after = snapshot
+
     async def before_call(self, caller: "Session", call: ToolCall, tool: Tool[Any], generation: str) -> None:
         """For a call that may change something, of the session or of a subagent. Those come one at a time."""
         if self._recording is None:

@@ -69,7 +69,8 @@ class Batch:
 
     async def run(self, context: Context) -> Output:
         desk = self.desk
-        await desk.assess()
+        # The model's own call comes in mid-turn, when the turn's base may not be the desk's yet.
+        await (desk.fix_base() if self.quiet else desk.assess())
         subject = desk.subject()
         if not {check.version for check in self.checks} <= {check.version for check in desk.bench.checks(subject)}:
             raise Conflict("The checks changed while they waited for approval. Run them again.")
@@ -81,11 +82,14 @@ class Batch:
         desk.save()
         runner = Runner(context.workspace.jobs, context.show, context.hurried)
         envelopes = await desk.bench.run(self.checks, subject, runner)
-        facts, ran = (await desk.assess()).facts, {envelope.id for envelope in envelopes}
-        states = [state for state in facts.checks if state.envelope and state.envelope.id in ran]
-        passed = sum(state.result == "pass" for state in states)
+        text, passed = "", sum(each.result == "pass" and each.undisturbed for each in envelopes)
+        if not self.quiet:
+            facts, ran = (await desk.assess()).facts, {envelope.id for envelope in envelopes}
+            states = [state for state in facts.checks if state.envelope and state.envelope.id in ran]
+            text = report.for_model(states, facts, desk.bench.ledger)
+            passed = sum(state.result == "pass" for state in states)
         return Output(
-            "" if self.quiet else report.for_model(states, facts, desk.bench.ledger),
+            text,
             f"{passed} of {len(self.checks)} passed",
             failed=passed < len(self.checks),
             data={"envelopes": [_shareable(envelope) for envelope in envelopes]},
@@ -98,7 +102,9 @@ class Batch:
         call = ToolCall(NAME, msgspec.json.encode({"checks": names}).decode())
         tools = {NAME: VerifyProject(self.desk.verification, self)}
         await CallGroup(session, [call], tools, session.gate).finish(results.append)
-        if results[0].status == "refused":
+        if results[0].status == "refused" and not results[0].output.startswith("The user refused"):
+            skip(self.desk, f"the checks did not run. {results[0].output}", forbidden=True)
+        elif results[0].status == "refused":
             self.desk.declined |= {check.version for check in self.checks}
             skip(self.desk, "the checks were declined", forbidden=True)
         elif results[0].data is None:
@@ -164,6 +170,8 @@ async def on_request(desk: Desk, words: list[str]) -> None:
     tier = next((tier for tier in TIERS if words == [tier]), None)
     batch = Batch.chosen(desk, [] if tier else words, tier, quiet=True)
     result = await batch.dispatch() if batch.checks else None
-    if await ask_reviewer(desk, assessment := await desk.assess()) or tier == "release":
-        assessment = await desk.assess("release" if tier == "release" else "close")
+    judged: Tier = "release" if tier == "release" else "close"
+    if await ask_reviewer(desk, assessment := await desk.assess(judged)):
+        assessment = await desk.assess(judged)
     announce(desk, assessment, result)
+    desk.turn_accounted_for = True

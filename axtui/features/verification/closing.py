@@ -7,9 +7,11 @@
 
 import re
 import time
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from axtui.errors import AxtuiError
+from axtui.features.undo.feature import Undo
 from axtui.features.verification.checking import Batch, announce, ask_reviewer, skip
 from axtui.features.verification.desk import Desk
 from axtui.features.verification.tool import NAME
@@ -75,18 +77,23 @@ class Closing:
         return conduct
 
     async def at_finish(self) -> str | None:
-        desk, self._final = self._desk, None
-        try:
-            if not await desk.follow(self._trail):
+        desk, self._final, seen = self._desk, None, None
+        tracker = self._session.feature(Undo).tracker
+        if not (desk.state.contract or tracker.acted):
+            return None
+        with suppress(SnapshotError):  # the verdict names it
+            seen = await desk.bench.worktree.snapshot()
+            if not await desk.follow(self._trail, seen):
+                if desk.latest:
+                    await desk.assess(seen=seen)
+                tracker.ends_with(seen)
                 return None
-        except SnapshotError:
-            pass  # the verdict names it
         question = self._take_stock() if desk.state.contract else ""
         earlier, result = desk.latest, None
-        assessment = await desk.assess()
+        assessment = await desk.assess(seen=seen)
         if not question and (due := assessment.facts.with_result(None, "blocked")):
             result = await self._run([state.check for state in due])
-            assessment = await desk.assess()
+            assessment = await desk.assess(seen=None if result else seen)
         if not question and self._may_run and await ask_reviewer(desk, assessment):
             assessment = await desk.assess()
         same_as_before = self._trail.base is None and earlier is not None and earlier.verdict == assessment.verdict
@@ -96,6 +103,7 @@ class Closing:
             self._rounds, self._sent_back = self._rounds + 1, signature(assessment.facts)
             return report.failures(assessment.facts, desk.bench.ledger)
         self._final = assessment
+        tracker.ends_with(assessment.seen)
         return self._news()
 
     @property

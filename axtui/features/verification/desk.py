@@ -5,6 +5,7 @@ changed files, except for files with a blocker still open, which keep the base t
 """
 
 import asyncio
+import time
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -80,6 +81,9 @@ class Desk:
         """The versions of checks that the user refused. No turn asks about them again."""
         self.latest: Assessment | None = None
         self.overtaken = False
+        self.seconds_to_assess = 0.0
+        self.turn_accounted_for = False
+        """Whether the turn that is ending has left `latest` as current as a look would make it."""
         self._states = Records(session.database, session.id, STATE, State)
         self.state = self._states.get("state") or State()
         self._fence: Fence | None = None
@@ -176,10 +180,10 @@ class Desk:
 
     # The base.
 
-    async def follow(self, trail: Trail) -> bool:
+    async def follow(self, trail: Trail, seen: Snapshot) -> bool:
         """Takes in what the turn has done so far. Returns whether there is anything of it to judge."""
         if self.state.contract is None:
-            if trail.base is None or not await self.bench.changed_since(trail.base):
+            if trail.base is None or not await self.bench.changed_since(trail.base, seen):
                 return False
             if self.state.began != trail.began:
                 self._adopt(trail)
@@ -202,7 +206,9 @@ class Desk:
         """A contract's base is the tree as it is when first needed."""
         if (state := self.state).contract and state.base is None:
             with suppress(SnapshotError):  # the verdict will name it
-                state.base = await self.bench.worktree.snapshot()
+                seen = await self.bench.worktree.snapshot()
+                # Meanwhile another caller may have fixed it, or the model may have begun to write.
+                state.base = state.base or self.verification.trail.base or seen
                 self.save()
                 await self._keep()
 
@@ -212,16 +218,20 @@ class Desk:
 
     # The verdict.
 
-    async def assess(self, tier: Tier = "close") -> Assessment:
+    async def assess(self, tier: Tier = "close", seen: Snapshot | None = None) -> Assessment:
+        """`seen` is a snapshot just taken."""
         async with self._assessing:
-            heard, trail = self._changes_heard, self.verification.trail
+            heard, trail, clock, fault = self._changes_heard, self.verification.trail, time.monotonic(), ""
             await self.fix_base()
-            with suppress(SnapshotError):  # the assessment is about to name it
-                await self.follow(trail)
-            subject = self.subject(tier)
-            if subject.contract and subject.base is None:
-                subject.fault = "the tree could not be recorded when the contract began"
-            assessment = await self.bench.assess(subject)
+            try:
+                seen = seen or await self.bench.worktree.snapshot()
+                await self.follow(trail, seen)
+            except SnapshotError as error:
+                fault = str(error)
+            if self.state.contract and self.state.base is None:
+                fault = fault or "the tree could not be recorded when the contract began"
+            assessment = await self.bench.assess(replace(self.subject(tier), fault=fault), seen)
+            self.seconds_to_assess = time.monotonic() - clock
             if trail.base and self.session.turns.generation is None:
                 self.settle(trail, assessment)
             self._has_verdict, self.overtaken = True, heard != self._changes_heard
@@ -270,7 +280,9 @@ class Desk:
     def _heard(self, event: Event) -> None:
         if isinstance(event, TurnEnded):
             # A turn that ran a shell line or an undo changed files without a word to this feature.
-            self.refresh_soon()
+            if self.overtaken or not self.turn_accounted_for:
+                self.refresh_soon()
+            self.turn_accounted_for = False
         elif isinstance(event, MessageAdded):
             for part in event.message.parts:
                 if isinstance(part, ToolResult) and part.name == NAME and part.data:

@@ -105,10 +105,14 @@ class Verification(Feature):
         return self.session.info.parent_id
 
     @cached_property
-    def _watcher(self) -> Watcher:
-        """A subagent is held to its parent's contract."""
+    def _owner(self) -> "Verification":
+        """A subagent is held to its parent's contract, and its changes are the parent's turn's."""
         parent = self.session.runtime.open_sessions.get(self._parent_id or "")
-        return Watcher(self.session, parent.feature(Verification) if parent else self)
+        return parent.feature(Verification) if parent else self
+
+    @cached_property
+    def _watcher(self) -> Watcher:
+        return Watcher(self.session, self._owner)
 
     # For the session.
 
@@ -148,11 +152,14 @@ class Verification(Feature):
 
     async def before_call(self, call: ToolCall, tool: Tool[Any]) -> str | None:
         if not tool.read_only:
-            if self.session.turns.generation and self.trail.base is None:
-                self.trail.base = self.session.feature(Undo).before
-            if self._desk:
-                self._desk.overtake()
+            self._owner._files_may_change()
         return None if isinstance(tool, VerifyProject) else self._watcher.screen(call, tool)
+
+    def _files_may_change(self) -> None:
+        if self.session.turns.generation and self.trail.base is None:
+            self.trail.base = self.session.feature(Undo).before
+        if self._desk:
+            self._desk.overtake()
 
     async def at_finish(self, generation: "Generation") -> str | None:
         if self._parent_id or self.session.policy.mode == "plan":
@@ -164,6 +171,8 @@ class Verification(Feature):
         self._planned = finished and self.session.policy.mode == "plan"
         if self._closing or self.trail.base:
             self._close().end(finished)
+        if self._desk:
+            self._desk.turn_accounted_for = finished
 
     async def aclose(self) -> None:
         if self._desk:

@@ -207,4 +207,5 @@ class EvidenceDialog(ListDialog[_Item]):
             f"messageID  {reference.message_id}",
             f"partID     {reference.part_id}",
         ]
-        self.app.open(_Detail(self.app, "verify_project", "\n".join(lines)))
+        offers = ((offer.label, partial(self._take, offer, reference)) for offer in OFFERS if reference.passed)
+        self.app.open(_Detail(self.app, "verify_project", "\n".join(lines), next(offers, None)))

@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     from axtui.ui.app import AxtuiApp
     from axtui.verify.bench import Assessment
 
+LOOK_SECONDS = 3.0
+REST_PER_LOOK = 300
+"""Times as long as a look takes, which keeps an idle client under 1% of a core in a repository of any size."""
+
 _PLAN_KEY = ("plan_approve", "approves the plan")
 _AS_CONTRACT = "/task does so as a contract"
 
@@ -21,6 +25,14 @@ def _worth_showing(verification: Verification) -> "Assessment | None":
     latest = verification.latest
     facts = latest.facts if latest else None
     return latest if facts and (facts.checks or facts.contract or facts.blockers) else None
+
+
+def keep_verdict_live(app: "AxtuiApp") -> None:
+    """Not every terminal reports focus, and an editor beside it takes none. Each look redraws, and so leads here."""
+    verification = app.session.feature(Verification)
+    if _worth_showing(verification) and not app.session.busy and "verdict" not in app.timers.pending:
+        rest = max(LOOK_SECONDS, verification.desk.seconds_to_assess * REST_PER_LOOK)
+        app.timers.start("verdict", rest, verification.refresh_soon)
 
 
 def section(app: "AxtuiApp", width: int, height: int) -> list[Row]:

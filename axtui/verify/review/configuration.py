@@ -7,7 +7,7 @@ from typing import Any
 
 from axtui.verify.checks import Check
 from axtui.verify.findings import Finding
-from axtui.verify.review.files import File, is_test_code, some
+from axtui.verify.review.files import File, is_installed, is_test_code, some
 from axtui.verify.scripts import MAKEFILES, json_object, package_scripts
 
 _CI = re.compile(
@@ -29,12 +29,20 @@ _JUNK = re.compile(
     r"#.*|(?:\*\*/|/)?(?:__pycache__|\.\w+_cache|\.?venv|\.env(?:\.\w+)?|node_modules|dist|build|target|coverage|htmlcov"
     r"|\.(?:coverage|DS_Store|idea|vscode|tox|cache|next)|\*\.(?:py[cod]|py\[cod\]|log|egg-info|o|so|swp|tmp))/?"
 )
+_MAIN_FILES = ("pyproject.toml", "setup.cfg", "package.json", "Cargo.toml")
 _PYTHON_TOOLS = ("pytest", "mypy", "ruff", "pyright", "coverage", "flake8", "pylint", "tox", "ty")
 _PACKAGE_KEYS = ("jest", "mocha", "ava", "eslintConfig", "eslintIgnore", "nyc", "c8")
 _WHOLE_FILE_SUPPRESSION = re.compile(
     r"(?m)^(?:# ?(?:mypy: ?ignore-errors|(?:ruff|flake8): ?noqa$|type: ?ignore$)"
     r"|// ?@ts-nocheck|/\* ?eslint-disable ?\*/)"
 )
+
+
+def may_configure(path: str) -> bool:
+    """By its name alone. What a package manager installs has many such files, and is the environment's."""
+    name = path.rpartition("/")[2]
+    named = _CHECK_SETTINGS.fullmatch(name) or name in (*_MAIN_FILES, *MAKEFILES) or _IGNORE_FILE.fullmatch(path)
+    return bool(named or _CHECK_PATHS.fullmatch(path) or _CI.match(path)) and not is_installed(path)
 
 
 def findings(file: File, checks: list[Check]) -> Iterator[Finding]:
@@ -74,7 +82,7 @@ def _settings(file: File, checks: list[Check]) -> str:
         return f"check configuration {file.change.kind}"
     if file.name in ("vite.config.js", "vite.config.ts") and re.search(r"\btest *:", file.old + file.new):
         return "check configuration changed"
-    if file.name not in ("pyproject.toml", "setup.cfg", "package.json", "Cargo.toml"):
+    if file.name not in _MAIN_FILES:
         return ""
     if not file.readable:
         return "check configuration may have changed"
