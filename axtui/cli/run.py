@@ -17,6 +17,7 @@ from axtui.cli.stdin import given_text
 from axtui.errors import Invalid
 from axtui.events import Event, TurnEnded
 from axtui.features.assembly import open_runtime
+from axtui.features.skills.feature import Skills
 from axtui.features.verification.feature import Verification
 from axtui.runtime.capability import ORDINARY_RUN_SECONDS, SUPER_LONG_SECONDS, unattended_seconds
 from axtui.runtime.faults import explain
@@ -114,7 +115,7 @@ class _Run:
             seconds = unattended_seconds(True, await session.model.described())
             too_long = f"Stopped after {seconds // 3600} hours."
         asyncio.get_running_loop().call_later(seconds, self._stop, "timeout", too_long)
-        await session.submit(prompt, as_prompt=True)
+        await session.submit(prompt, as_prompt=not session.feature(Skills).is_invoked_by(prompt))
         await session.turns.idle()
         verification = session.feature(Verification)
         if verification.contract or self._printer.shows_verdict:

@@ -10,9 +10,10 @@ from axtui.features.skills.feature import Skills
 from axtui.features.toolkit import all as toolkit
 from axtui.features.undo.feature import Undo
 from axtui.features.verification.feature import Verification
+from axtui.runtime.features import Feature
 from axtui.runtime.runtime import Runtime
 
-FEATURES = (Hooks, Undo, Verification, Skills, *toolkit.FEATURES, ContextRecovery, Mcp)
+FEATURES: tuple[type[Feature], ...] = (Hooks, Undo, Verification, Skills, *toolkit.FEATURES, ContextRecovery, Mcp)
 
 
 def open_runtime(directory: Path, flags: dict[str, Any] | None = None, **options: Any) -> Runtime:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from axtui.runtime.session import Session
 
 # A path such as /etc/hosts is not a command.
-_COMMAND = re.compile(r"/([A-Za-z][\w:-]*)(?:\s+(.*))?", re.DOTALL)
+_COMMAND = re.compile(r"/(\w[\w:.-]*)(?:\s+(.*))?", re.DOTALL)
 
 
 @dataclass(frozen=True)

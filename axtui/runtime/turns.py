@@ -111,10 +111,10 @@ class Turns:
 
     # What a command may do with its turn.
 
-    async def ask(self, text: str, typed: str = "") -> None:
+    async def ask(self, text: str, typed: str = "", title: str = "") -> None:
         """Runs a generation on this prompt. Only in the part of it that the user `typed` does @path name a file."""
         await self._session.admit(text)
-        self._add_prompt(text, (), typed)
+        self._add_prompt(text, (), typed, title)
         await self._generate()
 
     async def ask_again(self) -> None:
@@ -133,7 +133,7 @@ class Turns:
             return partial(self._run_shell_line, text)
         return self.ask_again if row and row.payload.message_id else self._generate
 
-    def _add_prompt(self, text: str, attachments: Sequence[str], typed: str) -> str:
+    def _add_prompt(self, text: str, attachments: Sequence[str], typed: str, title: str = "") -> str:
         session = self._session
         parts: list[Part] = [Text(text), *(load_attachment(session.directory / path) for path in attachments)]
         parts += mentioned_files(typed, session.workspace, session.policy)
@@ -145,7 +145,7 @@ class Turns:
             session.history.append(message)
             session.queue.drop_answered()
             if not session.info.title:
-                session.rename(" ".join(text[:1000].split())[:TITLE_LENGTH])
+                session.rename(" ".join((title or text)[:1000].split())[:TITLE_LENGTH])
         return message.id
 
     def _launch(self, work: Work, row: Row | None, steerable: bool) -> None:

@@ -11,6 +11,7 @@ from axtui.ui.controls import (
     extensions,
     models,
     sessions,
+    skills,
     steering,
     toolkit,
     verification,
@@ -28,6 +29,7 @@ _EVERYDAY = (
     changes,
     models,
     sessions,
+    skills,  # after verification, whose /evidence it extends
     toolkit,
     extensions,
     viewing,

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 SHOWN = 7
 INDEX_SECONDS = 20
-_TOKEN = re.compile(r"(?:\A/[\w:-]*|(?<!\S)@\S{0,200})\Z")
+_TOKEN = re.compile(r"(?:\A/[\w:.-]*|(?<!\S)@\S{0,200})\Z")
 
 
 class Completer:

@@ -1,1 +1,1 @@
-"""Skills, Markdown commands and nested instructions."""
+"""Skills, Markdown commands, nested instructions and skill candidates."""
