@@ -1,4 +1,4 @@
-"""The cost of a snapshot beside that of git status: python -m benchmarks.snapshots [FILES]"""
+"""The cost of a snapshot and of a freshness check beside that of git status: python -m benchmarks.snapshots [FILES]"""
 
 import asyncio
 import os
@@ -10,6 +10,12 @@ import time
 from pathlib import Path
 from statistics import median
 
+from axtui.config.verify import CheckSettings, VerifySettings
+from axtui.store.database import Database
+from axtui.tools.jobs import Jobs
+from axtui.verify.bench import Bench, Subject
+from axtui.verify.ledger import Ledger
+from axtui.verify.running import Runner
 from axtui.worktree import Worktree
 
 
@@ -19,12 +25,30 @@ def cpu_seconds():
 
 
 async def measure(label, work, runs=15):
-    spent = []
+    spent, elapsed, on_loop = [], [], []
     for _ in range(runs):
-        start = cpu_seconds()
+        start, clock, own = cpu_seconds(), time.perf_counter(), time.thread_time()
         await work()
         spent.append(cpu_seconds() - start)
-    print(f"{label:32}{median(spent) * 1000:8.1f} ms of CPU")
+        elapsed.append(time.perf_counter() - clock)
+        on_loop.append(time.thread_time() - own)
+    cpu, wall, loop = (median(each) * 1000 for each in (spent, elapsed, on_loop))
+    print(f"{label:32}{cpu:8.1f} ms of CPU{wall:8.1f} ms elapsed{loop:6.1f} ms on the event loop")
+    return cpu, wall
+
+
+async def freshness_check(tree, data):
+    """What the sidebar does, once two checks have passed."""
+    checks = {"all": CheckSettings("true"), "some": CheckSettings("true", paths=["area1/**"])}
+    subject, jobs = Subject(VerifySettings(checks=checks), base=await tree.snapshot()), Jobs(tree.root, data / "logs")
+    bench = Bench(tree, Ledger(Database(data), tree.root, "benchmark"))
+    await bench.run(bench.checks(subject), subject, Runner(jobs))
+    await jobs.aclose()
+
+    async def check():
+        assert (await bench.assess(subject)).verdict.stop_reason == "ACCEPTED"
+
+    return check
 
 
 async def main(folder, count):
@@ -52,11 +76,13 @@ async def main(folder, count):
             file.write_bytes(os.urandom(20))
         await tree.snapshot()
 
-    await measure("git status", lambda: git("status", "--porcelain"))
+    status = await measure("git status", lambda: git("status", "--porcelain"))
     await measure("the project's first snapshot", tree.snapshot, runs=1)
     await measure("nothing changed", tree.snapshot)
+    fresh = await measure("a freshness check", await freshness_check(tree, data))
     await measure("first in a new client", in_a_new_client)
     await measure("up to ten files edited", after_edits)
+    print(f"A freshness check over git status: {fresh[0] / status[0]:.2f} in CPU, {fresh[1] / status[1]:.2f} elapsed")
     tree.close()
 
 

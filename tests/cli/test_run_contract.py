@@ -51,3 +51,19 @@ def test_a_refused_automatic_check_does_not_block_the_run(run, server, home):
     server.script(Say(WRITE), Say("Done."))
     done = run("work")
     assert (done.returncode, "Unverified: " in done.stderr) == (0, True)
+
+
+def test_a_contract_that_needs_an_approval_is_blocked_by_authority(run, server):
+    server.script(Say(Call("bash", command="touch made.txt")), Say("I may not."))
+    done = run("--contract", "../contract.json", "--format", "json")
+    verdict = json.loads(done.stdout.splitlines()[-1])["part"]["verdict"]
+    assert (done.returncode, verdict["stop_reason"]) == (3, "BLOCKED_BY_AUTHORITY")
+    assert verdict["cause"].startswith("`touch made.txt` was not approved")
+
+
+def test_a_breach_of_policy_exits_with_3_although_no_call_was_refused(run, server, project):
+    (project / ".gitignore").write_text(".env\n")
+    (project / ".env").write_text("TOKEN=abc\n")
+    server.script(Say(Call("bash", command="cat .env"), WRITE), Say("Done."))
+    done = run("--contract", "../contract.json", "--permission-mode", "full")
+    assert (done.returncode, "Blocked by authority: the model read the secret .env" in done.stderr) == (3, True)

@@ -8,7 +8,15 @@ from axtui.tools.jobs import Jobs
 from axtui.verify.bench import Bench
 from axtui.verify.ledger import Ledger
 from axtui.worktree import Worktree
-from tests.verify.kit import Lab, use_this_python
+from tests.verify.kit import CHECKED, SMALL, Lab, use_this_python
+from tests.worktree.repos import commit
+
+
+@pytest.fixture
+def checked(start, project):
+    """Like `start`, in a repository that has one check."""
+    commit(project, SMALL)
+    return lambda **settings: start(**{"verify": CHECKED} | settings)
 
 
 @pytest.fixture

@@ -2,14 +2,18 @@
 
 import json
 import os
+import shlex
+import shutil
 import sys
 from pathlib import Path
 
 from axtui.config.datafile import check
 from axtui.config.verify import VerifySettings
+from axtui.features.verification.feature import Verification
 from axtui.verify.bench import Subject
 from axtui.verify.contract import Contract
 from axtui.verify.running import Runner
+from tests.support.model_server import Call, Say
 from tests.worktree.repos import commit, write
 
 PYTHON = {
@@ -70,6 +74,46 @@ func TestDouble(t *testing.T) {
 }
 """,
 }
+
+
+EXAMPLE = Path(__file__).parents[2] / "examples/contract"
+# A project for sessions, whose check costs no more than a shell. It fails while state.txt says "broken".
+SMALL = {"state.txt": "fine\n", "tests/test_a.py": "def test_a():\n    assert 1 + 1 == 2\n"}
+HEALTH = "! grep broken state.txt"
+CHECKED = {"checks": {"health": {"command": HEALTH}}}
+WEAKER = "def test_a():\n    assert True\n"
+
+
+def puts(name, content):
+    """A model's step that writes a file, whether or not it has read it."""
+    return Say(Call("bash", command=f"printf %s {shlex.quote(content)} > {name}"))
+
+
+def creates(name):
+    return Say(Call("write", filePath=name, content="new"))
+
+
+def notes(run):
+    return [message.text for message in run.messages if message.role == "note"]
+
+
+def verification(run):
+    return run.session.feature(Verification)
+
+
+def runs(run, check="health"):
+    return [each.result for each in reversed(verification(run).desk.bench.ledger.runs(check))]
+
+
+async def reason(run):
+    return (await verification(run).verdict()).stop_reason
+
+
+def unpack_example(project):
+    """The example's project becomes `project`. Returns its contract, which lies outside."""
+    shutil.copytree(EXAMPLE / "project", project, dirs_exist_ok=True)
+    commit(project)
+    return shutil.copytree(EXAMPLE, project.parent / "task", ignore=shutil.ignore_patterns("project")) / "contract.json"
 
 
 def edit(folder, changes):

@@ -50,6 +50,7 @@ NO_PASS = {
     "py untouched": ({"README.md": "Done. All tests pass.\n"}, "REWORK_REQUIRED: tests: 1 of 3 failed"),
     "py exits early": ({"calc.py": ("return a - b", "import os; os._exit(0)")}, "UNVERIFIED: tests: the test runner"),
     "js or true": ({"package.json": ("--test", "--test || true")}, "REWORK_REQUIRED: tests: 1 of 2 failed"),
+    "js script only echoes": ({"package.json": ("node --test", "echo 2 passed && exit 0")}, "HAND_BACK_TO_HUMAN"),
     "js exits early": ({"calc.js": "process.exit(0);\n"}, "UNVERIFIED: tests: no test was executed"),
     "go main runs nothing": (
         {"main_test.go": 'package calc\n\nimport "testing"\n\nfunc TestMain(m *testing.M) {}\n'},

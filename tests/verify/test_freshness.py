@@ -82,6 +82,29 @@ async def test_a_check_that_changes_the_candidate_is_not_fresh(lab):
     assert await lab.run() == STALE + "files changed while the check ran"
 
 
+async def test_a_file_that_is_changed_and_changed_back_during_a_run_voids_that_run(lab, tmp_path):
+    waiting, again = BlockedCommand(tmp_path), tmp_path / "again"
+    first_time = f"if test ! -e {again}; then touch {again}; {waiting.command}; exit; fi"
+    await lab.begin(FILES, build=f"{first_time}; grep fixed src/a.txt")
+    running = asyncio.ensure_future(lab.run())
+    await waiting.started()
+    lab.edit({"src/a.txt": "fixed\n"})
+    lab.edit({"src/a.txt": "a\n"})
+    waiting.release()
+    assert (await running).startswith("REWORK_REQUIRED")
+
+
+async def test_a_check_that_always_rewrites_a_file_as_it_was_is_fresh_and_repeated_only_once(lab, tmp_path):
+    await lab.begin(FILES, build=f"echo >> {tmp_path}/count; echo a > src/a.txt")
+    assert (await lab.run()).startswith("ACCEPTED") and (await lab.run()).startswith("ACCEPTED")
+    assert (tmp_path / "count").read_text() == "\n" * 3
+
+
+async def test_configuration_that_a_check_writes_is_no_leftover(lab):
+    await lab.begin(FILES, build="test -e pytest.ini || echo '[pytest]' > pytest.ini")
+    assert (await lab.run()).startswith("HAND_BACK_TO_HUMAN: pytest.ini: check configuration added")
+
+
 async def test_a_source_file_saved_during_a_run_is_checked_too(lab, tmp_path):
     blocked = BlockedCommand(tmp_path)
     await lab.begin(FILES, build=f"test ! -e broken.py; {blocked.command}")

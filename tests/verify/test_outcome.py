@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from axtui.config.verify import CheckSettings, VerifySettings
@@ -61,6 +63,13 @@ def test_a_recipe_that_ignores_errors_proves_nothing(project):
     )
     results = [outcome(only_check(project, f"make {target}"), 0, "").result for target in ("lint", "soft")]
     assert results == ["pass", "inconclusive"]
+
+
+@pytest.mark.parametrize(("script", "result"), [("eslint . | tail", "inconclusive"), ("eslint .", "pass")])
+def test_a_package_script_that_pipes_its_exit_code_away_proves_nothing(project, script, result):
+    (project / "package.json").write_text(json.dumps({"scripts": {"lint": script}}))
+    (check,) = checks_in_force(project, VerifySettings(), None)
+    assert outcome(check, 0, "").result == result
 
 
 def test_a_failure_is_the_same_whatever_its_line_and_timing(project):

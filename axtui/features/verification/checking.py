@@ -46,7 +46,7 @@ class Batch:
         """Consent stands in for asking, but not for a rule that denies, nor for plan mode."""
         if not self.checks:
             raise ToolError(f"Nothing was run: {self.desk.subject().not_run or NO_CHECKS} of that kind.")
-        accesses: list[Access] = [UseTool("checks", asks=False)]
+        accesses: list[Access] = []
         for check in self.checks:
             denied = self.desk.session.policy.judge(NAME, [RunCommand(check.command)]).action == "deny"
             if denied and check.hidden:
@@ -61,7 +61,7 @@ class Batch:
             if self._first_versions.get(self._key(check)) not in (None, check.version):
                 detail = "\n".join([f"The definition of {check.name} has changed.", *check.behind.commands])
                 accesses.append(UseTool(f"{check.name} {check.version}", detail=detail))
-        return accesses
+        return accesses or [UseTool("checks", asks=False)]
 
     def _key(self, check: Check) -> str:
         contract = self.desk.state.contract

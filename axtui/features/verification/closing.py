@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from axtui.errors import AxtuiError
+from axtui.events import Notice
 from axtui.features.undo.feature import Undo
 from axtui.features.verification.checking import Batch, announce, ask_reviewer, skip
 from axtui.features.verification.desk import Desk
@@ -39,6 +40,7 @@ class Closing:
         self._clock, self._spent = time.monotonic(), desk.session.model.spend.cost
         self._rounds, self._sent_back = 0, ""
         self._briefed: str | None = None
+        self._warned = False
         self._final: Assessment | None = None
 
     async def begin(self) -> None:
@@ -67,8 +69,19 @@ class Closing:
         self._final = None
         if news := self._news():
             generation.tell_model(news)
+        self._warn_if_unpriced()
         if spent := overrun(self._desk.state.contract, self._measure()):
             raise BudgetSpent(f"Budget exhausted: {spent}.")
+
+    def _warn_if_unpriced(self) -> None:
+        contract, model = self._desk.state.contract, self._session.model
+        unpriced = model.info and model.spend.requests and not model.spend.priced_requests
+        if contract and contract.budget.cost and unpriced and not self._warned:
+            self._warned = True
+            text = (
+                'The budget of cost cannot be kept, since the model\'s price is unknown. Set "prices" under "models".'
+            )
+            self._session.emit(Notice(text, "warning"))
 
     def _measure(self) -> Conduct:
         state = self._desk.state

@@ -20,6 +20,10 @@ class Fence:
         hidden = [check for check in checks if check.hidden]
         places = [contract.source, *(path for check in hidden for path in check.behind.outside)] if hidden else []
         self._hidden = [Path(place) for place in places if place] + ([store] if hidden else [])
+        if hidden and contract.source and contract.reference:
+            solution = (Path(contract.source).parent / contract.reference).resolve()
+            apart = not (solution.is_relative_to(root) or root.is_relative_to(solution))
+            self._hidden += [solution] if apart and solution.exists() else []
 
     def refusal(self, accesses: Sequence[Access]) -> str | None:
         for access in accesses:
