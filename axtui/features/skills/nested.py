@@ -15,7 +15,7 @@ from axtui.errors import AxtuiError
 from axtui.events import Notice
 from axtui.messages import ToolCall, ToolResult
 from axtui.permissions.access import ReadPath, RunCommand, WritePath
-from axtui.runtime.prompt import instruction_file, project_folders, read_instructions
+from axtui.runtime.prompt import MAX_INSTRUCTION_CHARACTERS, instruction_file, project_folders, read_instructions
 from axtui.tools.base import Context, Tool
 
 if TYPE_CHECKING:
@@ -33,8 +33,10 @@ class NestedInstructions:
 
     def add_to(self, result: ToolResult, call: ToolCall, tool: Tool[Any]) -> None:
         session, added = self._session, []
-        in_prompt = project_folders(session.directory)
+        in_prompt, full = project_folders(session.directory), len(result.output) + MAX_INSTRUCTION_CHARACTERS
         for folder in self._folders(call, tool, in_prompt[0]):
+            if len(result.output) > full:  # one command can touch every package of a large repository
+                break
             path = None if folder in in_prompt else instruction_file(folder, in_prompt[0])
             if not path or not (text := self._read(path)):
                 continue

@@ -8,7 +8,7 @@ from itertools import islice
 
 from axtui.features.skills.entry import Entry, shortened
 
-LISTING_CHARACTERS = 32_000
+LISTING_CHARACTERS = 16_000
 """For all descriptions together."""
 LISTED_FILES = 50
 
@@ -30,11 +30,11 @@ def listing(skills: Sequence[Entry]) -> str:
     return "\n".join(["Skills. When one fits the task, load it with the skill tool before you start:", *lines])
 
 
-def instructions(entry: Entry, argument: str = "") -> str:
-    """The body, with its placeholders filled in."""
+def instructions(entry: Entry, argument: str | None = None) -> str:
+    """The body. When the model loads it there is no `argument`, and the placeholders stay for it to interpret."""
     folder = os.fsencode(entry.folder).decode(errors="replace")
     body = entry.body.replace("${CLAUDE_SKILL_DIR}", folder)
-    sections = [_filled(body, argument, numbered=entry.place.kind == "command")]
+    sections = [body if argument is None else _filled(body, argument, numbered=entry.place.kind == "command")]
     if _INLINE_COMMAND.search(body):
         sections.append(_NOT_RUN)
     if entry.place.kind == "skill" and (files := _supporting_files(entry)):
