@@ -10,6 +10,8 @@ from axtui.paths import config_dir
 
 MAX_INSTRUCTION_CHARACTERS = 64_000
 INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
+FOLDER_INSTRUCTIONS = "\n\n[Folder instructions, for all work in "
+"""Starts a nested instruction file, at the end of a tool's result."""
 
 BASE = """\
 You are axtui, a coding agent working in the user's project from their terminal.

@@ -15,7 +15,13 @@ from axtui.errors import AxtuiError
 from axtui.events import Notice
 from axtui.messages import ToolCall, ToolResult
 from axtui.permissions.access import ReadPath, RunCommand, WritePath
-from axtui.runtime.prompt import MAX_INSTRUCTION_CHARACTERS, instruction_file, project_folders, read_instructions
+from axtui.runtime.prompt import (
+    FOLDER_INSTRUCTIONS,
+    MAX_INSTRUCTION_CHARACTERS,
+    instruction_file,
+    project_folders,
+    read_instructions,
+)
 from axtui.tools.base import Context, Tool
 
 if TYPE_CHECKING:
@@ -44,9 +50,7 @@ class NestedInstructions:
             ending = f"[End of {name}, version {zlib.crc32(text.encode(errors='replace')):08x}]"
             if not self._given(ending):
                 self.in_this_step.add(ending)
-                result.output += (
-                    f"\n\n[Folder instructions, for all work in {os.path.dirname(name)}/]\n{text}\n{ending}"
-                )
+                result.output += f"{FOLDER_INSTRUCTIONS}{os.path.dirname(name)}/]\n{text}\n{ending}"
                 added.append(name)
         if added:
             result.data = {**(result.data or {}), "instructions": added}

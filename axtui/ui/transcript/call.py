@@ -9,6 +9,7 @@ import msgspec
 from axtui.events import CallState
 from axtui.ids import now_ms
 from axtui.messages import ResultStatus, ToolResult
+from axtui.runtime.prompt import FOLDER_INSTRUCTIONS
 from axtui.ui.render.blocks import Role, Words
 
 LOOKUPS = frozenset({"read", "glob", "grep"})
@@ -111,6 +112,8 @@ class Call:
         self.name, self._arguments, self._subject, self.state = name, [arguments], None, "waiting"
 
     def end(self, result: ToolResult) -> None:
+        if result.data and "instructions" in result.data:  # the summary names them, and they would hide the output
+            result = msgspec.structs.replace(result, output=result.output.partition(FOLDER_INSTRUCTIONS)[0])
         # Images and structured data are never shown, and can be large.
         self.result, self.tail = msgspec.structs.replace(result, images=[], data=None, children=[]), ""
         self.children = []

@@ -13,7 +13,7 @@ from axtui.ui.transcript.entries import INDENT, Entry, KeyLabel, counted, first_
 _RAIL: Words = (("border", "   │ "),)
 _COMMANDS = frozenset({"bash", "bash_output", "bash_input", "bash_kill"})
 """The end of their output matters most."""
-_FOR_THE_MODEL = LOOKUPS | {"webfetch"}
+_FOR_THE_MODEL = LOOKUPS | {"webfetch", "skill"}
 _LONGEST_RUN = 30
 _OUTPUT_LINES = 5
 _SHELL_LINES = 20

@@ -1,5 +1,5 @@
 from axtui.features.skills.candidates import SkillCandidates
-from tests.support.skills import CHECKS, FILES, skill, verified
+from tests.support.skills import CHECKS, FILES, called, skill, verified
 from tests.support.terminal import ENTER, ESCAPE
 from tests.worktree.repos import commit, write
 
@@ -23,6 +23,15 @@ async def test_completion_and_the_list_show_commands_and_what_was_skipped(start,
     await app.shows("About pdf", "skipped")
     await app.press(f"pdf{ENTER}")
     assert app.draft == "/pdf "
+
+
+async def test_nested_instructions_are_named_and_leave_the_output_in_view(start, client, project):
+    write(project, {"pkg/AGENTS.md": "A rule.\n" * 20, "pkg/a.txt": "its content"})
+    run = start()
+    app = await client(run)
+    await called(run, "bash", command="cat pkg/a.txt")
+    await app.shows("loaded pkg/AGENTS.md", "its content")
+    assert "A rule." not in app.text
 
 
 async def test_from_evidence_to_a_promoted_skill(start, server, client, project):
