@@ -8,6 +8,7 @@ import json
 import socket
 import socketserver
 import threading
+import time
 from http.server import BaseHTTPRequestHandler
 from urllib.parse import urlsplit
 
@@ -32,6 +33,7 @@ class Recorded:
     """One request. `headers` has lower-case names, and `connection` differs for each TCP connection."""
 
     def __init__(self, protocol, raw, headers, connection, service):
+        self.arrived = time.perf_counter()
         self.protocol, self.raw, self.headers = protocol, raw, headers
         self.connection, self.service = connection, service
         self.body = json.loads(raw)

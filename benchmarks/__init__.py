@@ -1,0 +1,1 @@
+"""Timings of every feature, through each interface. docs/performance.md has the figures and the method."""
