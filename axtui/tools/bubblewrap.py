@@ -13,6 +13,7 @@ from pathlib import Path
 from axtui.config.settings import Settings
 from axtui.errors import AxtuiError
 from axtui.paths import KEYS_FILE, MCP_FILE, PROJECT_FOLDER, config_dir
+from axtui.tools.sandbox import View
 
 # What decides which programs run later, outside the sandbox.
 _PROTECTED_FOLDERS = (PROJECT_FOLDER, ".git/hooks")
@@ -50,9 +51,9 @@ class Bubblewrap:
         self._program: str | None = None
         self._temporary: Path | None = None
 
-    def wrap(self, argv: Sequence[str], settings: Settings, folder: Path, reads: Sequence[Path]) -> Sequence[str]:
+    def wrap(self, argv: Sequence[str], settings: Settings, view: View) -> Sequence[str]:
         bubblewrap = self._program or self._find(settings.isolation)
-        options = [*self._options(settings, folder, reads), "--"]
+        options = [*self._options(settings, view), "--"]
         if not self._program:
             self._probe([bubblewrap, *options, "/bin/sh", "-c", ""], settings.isolation)
             self._program = bubblewrap
@@ -78,18 +79,18 @@ class Bubblewrap:
             cause = tried.stderr.decode(errors="replace").strip()
             raise IsolationUnavailable(mode, f"bubblewrap does not work here: {cause}")
 
-    def _options(self, settings: Settings, folder: Path, reads: Sequence[Path]) -> Iterator[str]:
+    def _options(self, settings: Settings, view: View) -> Iterator[str]:
         # No --new-session: the command has no terminal already, and must stay where `Process` finds it.
-        yield from ("--unshare-all", "--cap-drop", "ALL", "--chdir", str(folder))
+        yield from ("--unshare-all", "--cap-drop", "ALL", "--chdir", str(view.folder))
         if settings.isolation_network:
             yield "--share-net"
         for name, value in _VARIABLES.items():
             yield from ("--setenv", name, value)
         # Outer mounts first, because a later one covers what lies inside it.
-        for place, options in sorted(self._mounts(settings, folder, reads), key=lambda mount: len(mount[0].parts)):
+        for place, options in sorted(self._mounts(settings, view), key=lambda mount: len(mount[0].parts)):
             yield from (*options, str(place))
 
-    def _mounts(self, settings: Settings, folder: Path, reads: Sequence[Path]) -> Iterator[Mount]:
+    def _mounts(self, settings: Settings, view: View) -> Iterator[Mount]:
         """A link in the project never decides what else is mounted, since a command may have made it."""
         root, writable = self._root, settings.isolation == "workspace-write"
         yield _bind(Path("/"))
@@ -98,18 +99,22 @@ class Bubblewrap:
         if (resolver := Path("/etc/resolv.conf").resolve()).is_relative_to("/run"):
             yield _bind(resolver)
         yield Path("/tmp"), ["--bind", str(self._temporary_folder())]
-        for path in (each.resolve() for each in reads if not each.is_relative_to(root)):
-            if len(path.parts) > 2 and not path.is_relative_to(root):  # never /tmp or /run as a whole
-                yield _bind(path)
-        yield _bind(root, writable)
-        if not folder.is_relative_to(root):
-            yield _bind(folder.resolve(), writable)
         hidden = [own.resolve() for own in (config_dir(), self._data_folder) if _made(own, 0o700, parents=True)]
-        yield from ((own, ["--tmpfs"]) for own in hidden)
+        covers: list[Mount] = [(own, ["--tmpfs"]) for own in hidden]
         keys = Path(os.path.realpath(config_dir() / KEYS_FILE))  # A dotfile manager may keep it elsewhere.
         if keys.is_file() and not any(map(keys.is_relative_to, hidden)):
             hidden.append(keys)
-            yield keys, ["--ro-bind", os.devnull]
+            covers.append((keys, ["--ro-bind", os.devnull]))
+        for path in (Path(os.path.realpath(each)) for each in view.reads if not each.is_relative_to(root)):
+            if Path("/tmp") in path.parents and not (
+                path.is_socket() or any(map(path.is_relative_to, [root, *hidden]))
+            ):
+                yield _bind(path)
+        yield _bind(root, writable)
+        if not view.folder.is_relative_to(root):
+            yield _bind(view.folder.resolve(), writable)
+        yield from covers
+        yield _bind(view.logs.resolve())
         for path, stays_writable in self._protections() if writable else ():
             place = path.resolve() if path.exists() else None
             if place and root in place.parents and not any(map(place.is_relative_to, hidden)):

@@ -4,16 +4,14 @@ import asyncio
 import itertools
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from msgspec import Struct
 
 from axtui.tools.capture import Capture
 from axtui.tools.process import Process, environment, shell_argv
+from axtui.tools.sandbox import Sandbox, View
 from axtui.tools.watchdog import Watchdog
-
-if TYPE_CHECKING:
-    from axtui.tools.sandbox import Sandbox
 
 KEPT_JOBS = 50
 """How many background jobs stay listed after they end."""
@@ -69,11 +67,11 @@ class Jobs:
     ) -> Process:
         """Runs any program with the environment and isolation of a command, to be ended with the commands around it.
 
-        `reads` are files and folders that it must be able to read, even where the sandbox would hide them.
+        `reads` are files and folders that it must be able to read, even in the /tmp that a sandbox replaces.
         """
         folder = folder or self._root
         if self.sandbox:
-            argv = self.sandbox.wrap(argv, folder, [self._scratch, *reads])
+            argv = self.sandbox.wrap(argv, View(folder, self._scratch, reads))
         variables = {**environment(self._hidden), **(variables or {})}
         process = Process(argv, folder, variables, on_output, on_errors, takes_input)
         self._alive[process] = self._started

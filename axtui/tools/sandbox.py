@@ -4,10 +4,22 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
+
 from axtui.config.settings import Settings
 
 if TYPE_CHECKING:
     from axtui.tools.bubblewrap import Bubblewrap
+
+
+class View(Struct):
+    """What one command needs besides the project."""
+
+    folder: Path
+    """Where it starts. As writable as the project."""
+    logs: Path
+    reads: Sequence[Path]
+    """Shown read-only even inside /tmp, but never where the sandbox hides something on purpose."""
 
 
 class Sandbox:
@@ -30,15 +42,14 @@ class Sandbox:
             f"file tools do not see it.{network} If the task needs more, tell the user."
         )
 
-    def wrap(self, argv: Sequence[str], folder: Path, reads: Sequence[Path]) -> Sequence[str]:
-        """`folder` is where the command starts, and is as writable as the project. `reads` show wherever they are."""
+    def wrap(self, argv: Sequence[str], view: View) -> Sequence[str]:
         settings = self._settings()
         if settings.isolation == "none":
             return argv
         from axtui.tools.bubblewrap import Bubblewrap
 
         self._bubblewrap = self._bubblewrap or Bubblewrap(self._root, self._data_folder)
-        return self._bubblewrap.wrap(argv, settings, folder, reads)
+        return self._bubblewrap.wrap(argv, settings, view)
 
     async def aclose(self) -> None:
         if self._bubblewrap:

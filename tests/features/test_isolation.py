@@ -10,7 +10,7 @@ import pytest
 
 from axtui.config.layers import project_settings_path, user_settings_path
 from axtui.config.settings import Experiments
-from axtui.providers.keys import keys_file
+from axtui.providers.keys import keys_file, save_key
 from tests.support.model_server import Call, Say
 from tests.support.sessions import BlockedCommand
 
@@ -106,6 +106,9 @@ async def test_a_program_can_read_what_it_is_given_and_its_logs(start, tmp_path)
     argv = ["sh", "-c", "cat ../given; echo x > ../given"]
     assert await run.session.workspace.jobs.spawn(argv, printed.extend, reads=[tmp_path / "given"]).wait()
     assert (printed.startswith(b"<given>"), (tmp_path / "given").read_text()) == (True, "<given>")
+    save_key("https://a.example", "sk-saved")
+    await run.session.workspace.jobs.spawn(["cat", str(keys_file())], printed.extend, reads=[keys_file()]).wait()
+    assert printed.endswith(b"No such file or directory\n")
     await shell(run, "seq 100000")
     (log,) = run.session.workspace.scratch.glob("*.log")
     assert await succeed(run, f"grep -x 50000 {log}", "grep given ../given") == [True, False]
