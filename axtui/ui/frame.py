@@ -8,7 +8,7 @@ from textual.geometry import Offset
 
 from axtui.messages import Level
 from axtui.ui.panel_view import PanelView
-from axtui.ui.panels import subagents, todo, verdict
+from axtui.ui.panels import jobs, subagents, todo, verdict
 from axtui.ui.panels.followups import followups_section, followups_strip
 from axtui.ui.panels.status import activity_line, status_line
 from axtui.ui.pieces import boxed, indented, one_line, paragraph
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 SIDEBAR_FROM_COLUMNS = 110
 _BLANK: Row = []
-_PANELS = (subagents, verdict, todo)
+_PANELS = (subagents, verdict, todo, jobs)
 _TEXT_COLUMN = 4  # the frame, a space, the prompt mark and a space
 
 

@@ -207,6 +207,6 @@ async def test_the_dialog_shows_errors_and_reconnects(serve, start, client):
     await app.shows("MCP servers", "MCP server box failed", "HTTP 503", "disabled")
     box.refuses_with = None
     await app.press("\r")
-    await app.shows("connected · 1 tool", "mcp__box__look")
+    await app.shows("connected · 1 tool", "mcp__box__ before", "│ look")
     await app.press("\x1b[B")
     await app.shows("│ It closed the connection", "│ [b]no database")

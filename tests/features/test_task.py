@@ -103,7 +103,7 @@ async def test_the_user_can_steer_it_and_the_parent_hears_of_that(start, server)
     hold.release()
     await run.idle()
     assert server.requests[2].turns[-1] == ("user", "only the tests")
-    assert "The user also told it: only the tests" in run.results[0].output
+    assert 'The user also told it: "only the tests"' in run.results[0].output
 
 
 async def test_the_parents_interrupt_stops_it_before_its_next_call_and_ends_its_commands(start, server, project):

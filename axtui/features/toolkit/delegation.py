@@ -158,7 +158,7 @@ class Delegation:
         running = [job.id for job in self._parent.workspace.jobs.listing() if job.state == "running"]
         if running and not (self.read_only or self._run.stopped_because):
             notes.append(f"Running in the background: {', '.join(running)}.")
-        notes += [f"The user also told it: {clipped(text, 500)}" for text in self._said_by_user]
+        notes += [f'The user also told it: "{clipped(text, 500)}".' for text in self._said_by_user]
         notes += [f"Refused calls: {self._refusals}."] * bool(self._refusals)
         notes.append(f"To continue it, give taskID {self._child.id}.")
         text = f"{clipped(self._answer, REPORT_TOKENS) or 'The subagent gave no report.'}\n\n[{' '.join(notes)}]"

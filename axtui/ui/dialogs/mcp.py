@@ -40,7 +40,9 @@ class McpDialog(ListDialog[Connection]):
 
     def body(self, width: int, height: int) -> list[Row]:
         room = min(DETAIL_ROWS, height - min(len(self.items), 3) - 1)
-        details = self._details(self.selected, width, room) if self.selected and room > 1 else []
+        each = [self._details(server, width, room) for server in self.items] if room > 1 else []
+        # As tall as the tallest, so that the list stays in place while the choice moves.
+        details = each[self.position] + [[]] * (max(map(len, each)) - len(each[self.position])) if each else []
         return super().body(width, height - len(details)) + details
 
     def _details(self, server: Connection, width: int, room: int) -> list[Row]:
@@ -52,7 +54,7 @@ class McpDialog(ListDialog[Connection]):
             output = paragraph(printed, palette.muted, width) if printed else []
             rows += output[max(0, len(output) - room + len(rows)) :]
         else:
-            rows = paragraph(self._about(server), palette.muted, width, room // 2 + 1)
+            rows = paragraph(self._about(server), palette.muted, width, room)
         return [[Segment("─" * width, palette.border)], *rows]
 
     def _about(self, server: Connection) -> str:
@@ -63,10 +65,14 @@ class McpDialog(ListDialog[Connection]):
             facts.append(f"{left_out:,} left out by a deny rule or the tool profile.")
         if names and self._offer.discovering:
             facts.append(f"{len(set(admitted) & set(self._offer.selection.names)):,} selected by tool_search.")
-        return f"{' '.join(facts)}\n{', '.join(admitted)}".strip()
+        prefix = f"mcp__{server.name}__"
+        if any(name.startswith(prefix) for name in admitted):
+            facts.append(f"In rules and hooks, put {prefix} before a name.")
+        return f"{' '.join(facts)}\n{', '.join(name.removeprefix(prefix) for name in admitted)}".strip()
 
     def hints(self) -> Hints:
-        return [*([("dialog_accept", "reconnect")] if self.items else []), ("dialog_close", "close")]
+        allowed = self.selected is not None and not self.selected.entry.withheld
+        return [("dialog_accept", "reconnect")] * allowed + [("dialog_close", "close")]
 
     def dialog_accept(self, _: str) -> None:
         if self.selected:

@@ -1,3 +1,5 @@
+import pytest
+
 from axtui.features.toolkit.questions import Questions
 from tests.support.model_server import Call, Hold, Say
 from tests.support.sessions import Latches
@@ -119,3 +121,13 @@ async def test_jobs_shows_a_commands_output_and_ends_it(start, client):
     await app.press(ENTER + ENTER)
     await app.shows("job_1 has ended (killed)")
     assert run.session.workspace.jobs.get("job_1").state == "killed"
+
+
+@pytest.mark.parametrize("size", [(80, 24), (120, 36)])
+async def test_a_background_command_stays_in_sight_until_it_ends(start, client, size):
+    run = start()
+    app = await client(run, size=size)
+    await run.ask("work", Say(Call("bash", command="read line", background=True)))
+    await app.shows("Background 1 running")
+    run.session.workspace.jobs.get("job_1").process.send(b"\n")
+    await app.hides("Background 1 running")
