@@ -233,6 +233,17 @@ async def test_the_next_request_says_what_was_reverted_and_ends_redo(start, serv
     assert await command(run, "/diff") == "This session has changed no files."
 
 
+async def test_a_command_typed_behind_the_returned_prompt_is_not_sent(start):
+    run = start()
+    await run.ask("look in src")
+    await undo(run)
+    for line in "redo", "jobs kill job_1":
+        with pytest.raises(Invalid, match="came after the prompt"):
+            await run.ask(f"look in src/{line}")
+    await run.ask("look in src/main.py")
+    assert run.said == ["look in src/main.py"]
+
+
 async def test_a_queued_undo_pauses_the_rest_and_keeps_the_draft(start, server):
     run = start()
     hold = await run.start_answer("work")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from axtui.errors import Invalid
 from axtui.messages import Text, ToolCall
-from axtui.runtime.commands import Command
+from axtui.runtime.commands import Command, split_command
 from axtui.runtime.features import Feature
 from axtui.store.records import Records
 from axtui.tools.base import Tool
@@ -79,10 +79,11 @@ class Undo(Feature):
         if self._timeline:
             async with self._timeline.applying:
                 pass
-        # Typed behind the prompt that an undo returned, it would run that turn again and end the chance to redo.
-        prompt, _, command = text.strip().removesuffix(" yes").rpartition("/")
-        if command in ("undo", "redo") and self.reminder() and self.timeline.was_undone(prompt):
-            return f"/{command} came after the prompt that the undo returned. Clear that text first."
+        # A command typed behind the prompt that an undo returned would run that turn again, and end redo.
+        for prompt in self.timeline.undone_prompts() if "/" in text and self.reminder() else ():
+            added = text.rpartition(prompt)[2] if prompt in text else ""
+            if added.startswith("/") and (name := split_command(added)[0]) in self.session.commands():
+                return f"/{name} came after the prompt that the undo returned. Clear that text first."
         return None
 
     async def before_generation(self, generation: "Generation") -> None:

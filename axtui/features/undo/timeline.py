@@ -111,9 +111,8 @@ class Timeline:
         names = [part.name for part in prompt.parts if isinstance(part, Text | Image) and part.name]
         return [str(path) for name in names if (path := self._session.directory / name).is_file()]
 
-    def was_undone(self, text: str) -> bool:
-        """Whether the text ends in the prompt of a turn that can be redone."""
-        return any(text.rstrip().endswith(undone.text.strip()) for undone in self._undone.all())
+    def undone_prompts(self) -> list[str]:
+        return [undone.text for undone in self._undone.all() if undone.text]
 
     def end_redo(self) -> None:
         prompts = {undone.prompt for undone in self._undone.all()}

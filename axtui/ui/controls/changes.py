@@ -42,6 +42,8 @@ async def _apply(app: "AxtuiApp", plan: "Plan") -> None:
     composer.attachments = stored.attachments
     composer.save()
     session.emit(Notice(result.report(), "warning" if result.plan.left else "info"))
+    if plan.kind == "undo" and (key := app.keymap.label("app_cancel")):
+        app.flash(f"The prompt is back. Edit it and send, or clear it with {key}.")
 
 
 async def show_diff(app: "AxtuiApp", _: str) -> None:

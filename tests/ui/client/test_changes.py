@@ -16,6 +16,8 @@ async def test_undo_asks_about_a_commands_changes_and_returns_the_prompt(start, 
     await app.press(f"/undo{ENTER}{ENTER}")
     await app.shows('Undid "make it"')
     assert ("All made." in app.text, list(project.iterdir()), app.draft) == (False, [], "make it")
+    await app.press(f"/redo{ENTER}")
+    await app.shows("Not sent: /redo came after the prompt")
     await app.press(f"{CLEAR_LINE}/redo{ENTER}")
     await app.shows("All made.")
     assert ((project / "made").exists(), app.draft) == (True, "")
