@@ -5,6 +5,8 @@ import importlib
 import io
 import sys
 
+from axtui.cli.stray_errors import put_stray_errors_in_words
+
 SUBCOMMANDS = {
     "run": "answer one prompt without a screen",
     "demo": "try axtui with a scripted model on a throwaway project",
@@ -28,6 +30,7 @@ def main() -> int:
         gc.disable()  # until the first paint: start-up makes little garbage and many objects
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for a locale that lacks a character
+    put_stray_errors_in_words()
     try:
         return int(importlib.import_module(f"axtui.cli.{name}").main(arguments))
     except KeyboardInterrupt:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -22,6 +23,7 @@ from axtui.runtime.profiles import in_profile
 from axtui.runtime.queue import Queue
 from axtui.runtime.steering import NOT_ACTIVE, Steering
 from axtui.runtime.turns import Turns
+from axtui.store.database import StoreError
 from axtui.store.queue_rows import Kind, Row
 from axtui.store.sessions import Draft, SessionInfo
 from axtui.tools.attachments import load_attachment
@@ -92,8 +94,9 @@ class Session:
             await self.workspace.aclose()
             await self.model.disconnect()
             try:
-                if self.runtime.sessions.is_empty(self.id):
-                    self.runtime.sessions.delete(self.id)
+                with suppress(StoreError):  # only tidying, which must not cut the rest of the closing short
+                    if self.runtime.sessions.is_empty(self.id):
+                        self.runtime.sessions.delete(self.id)
             finally:
                 os.close(self._lock)
 

@@ -5,8 +5,9 @@ import gc
 import importlib
 import os
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from axtui.errors import AxtuiError
 from axtui.events import Event, Notice, StepStarted
@@ -20,8 +21,7 @@ TURNS_TO_SEND = 30
 """Of the event loop: enough to connect to a server on this machine and write to it."""
 
 
-@dataclass
-class Ending:
+class Ending(Struct):
     exit_code: int
     session_id: str | None
     """None if there is nothing to resume."""
@@ -84,7 +84,9 @@ async def run_client(session: Session, opening: Opening, shell_attributes: list[
     last_words = [explain(error) for error in crashes]
     if app.composer.unsaved_text:
         last_words.append(f"Your draft could not be saved. Here it is:\n\n{app.composer.unsaved_text}")
-    resumable = not app.runtime.sessions.is_empty(app.session.id)
+    resumable = False
+    with suppress(AxtuiError):
+        resumable = not app.runtime.sessions.is_empty(app.session.id)
     return Ending(app.return_code or 0, app.session.id if resumable else None, result == "demo", "\n".join(last_words))
 
 

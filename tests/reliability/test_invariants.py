@@ -1,6 +1,7 @@
 """Random interleavings of everything a user and a provider can do. AXTUI_LONG_TESTS=1 runs many more."""
 
 import asyncio
+import functools
 import itertools
 import os
 import re
@@ -12,7 +13,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 from axtui.errors import AxtuiError
 from axtui.events import CallChanged, CallFinished
@@ -24,14 +25,24 @@ from tests.support.model_server import Call, Drop, Fail, Hold, ModelServer, Say,
 from tests.support.sessions import Driver, Latches
 
 PICK = st.integers(0, 5)
-ANSWERS = ["prose", "thinking", "calls", "calls", "asking", "half a call", "refused", "dropped", "finished"]
+ANSWERS = ["prose", "thinking", "calls", "calls", "asking", "half a call", "finished"]
+FAULTS = ["refused", "dropped", "overloaded", "overflow"]
+
+
+def only_if(condition):
+    """Hypothesis's own preconditions must come out alike in every replay, and these depend on real threads."""
+
+    def guarded(action):
+        return functools.wraps(action)(lambda self, **given: action(self, **given) if condition(self) else None)
+
+    return guarded
 
 
 class Session(RuleBasedStateMachine):
     @initialize(
         protocol=st.sampled_from(["chat", "responses", "anthropic"]),
         cut_stream=st.booleans(),
-        answers=st.lists(st.sampled_from(ANSWERS), min_size=3, max_size=12),
+        answers=st.lists(st.sampled_from(ANSWERS * 2 + FAULTS), min_size=3, max_size=12),
     )
     def begin(self, protocol, cut_stream, answers):
         self.folder = tempfile.TemporaryDirectory()
@@ -44,11 +55,12 @@ class Session(RuleBasedStateMachine):
             "model": "m",
             "protocol": protocol,
             "steering": {"cut_stream": cut_stream},
-            "models": {"*": {"retries": 0}},
+            "models": {"*": {"retries": 1, "retry_delay": 0}},
             "verify": {"auto": False},
         }
         self.holds, self.labels, self.draining = [], [], False
-        self.typed, self.cancelled, self.aimed_at, self.moved, self.plain_rows = [], set(), {}, set(), []
+        self.typed, self.cancelled, self.aimed_at, self.generations = [], set(), {}, []
+        self.order, self.may_jump = [], None
         self.finished_calls, self.running = set(), {}
         self.do(self.open(None))
 
@@ -73,12 +85,14 @@ class Session(RuleBasedStateMachine):
 
     def answer(self, request):
         with self.lock:
-            if self.draining or not request.tools:
+            if self.draining:
                 return Say("done")
             hold, kind = Hold(), next(self.answers)
             labels = [f"{'ask' if kind == 'asking' else ''}{next(self.numbers)}" for _ in range(4)]
             self.holds.append(hold)
             self.labels += labels
+        if not request.tools and kind not in FAULTS:
+            return Say("a summary", hold)
         calls = [
             Call(tool, label=label) for tool, label in zip(("look", "look", "change", "look"), labels, strict=True)
         ]
@@ -87,6 +101,8 @@ class Session(RuleBasedStateMachine):
             "thinking": Say(Think("a thought", hold=hold), "words"),
             "half a call": Say(calls[0], Call("change", label=labels[1], hold=hold)),
             "refused": Fail(400, "no"),
+            "overloaded": Fail(429, "slow down"),
+            "overflow": Fail(400, {"error": {"code": "context_length_exceeded", "message": "prompt is too long"}}),
             "dropped": Say("some words", hold, Drop()),
             "finished": Say("done"),
         }.get(kind) or Say(Think("a thought"), *calls)
@@ -112,82 +128,95 @@ class Session(RuleBasedStateMachine):
     def send(self):
         self.typed.append(text := self.new_text())
         if self.do(self.session.submit(text)):
-            self.plain_rows.append(text)
+            assert self.session.queue.rows.line()[-1].payload.text == text
+        self.generations.append(self.session.steering.generation)
 
-    @precondition(lambda self: self.session.busy)
     @rule()
+    @only_if(lambda self: self.session.busy)
     def steer(self):
         text, generation = self.new_text(), self.session.steering.generation
         if self.do(self.session.steer_draft(text)):
             self.typed.append(text)
             self.aimed_at[text] = generation
 
-    @precondition(has_rows)
+    @rule(pick=PICK)
+    @only_if(lambda self: any(self.generations))
+    def steer_a_generation_that_may_have_ended(self, pick):
+        text, known = self.new_text(), list(filter(None, self.generations))
+        generation = known[-1 - pick % len(known)]
+        receipt = self.do(self.session.steering.steer(generation, text, text))
+        if receipt and receipt.status != "rejected":
+            self.typed.append(text)
+            self.aimed_at[text] = generation
+
     @rule()
+    @only_if(has_rows)
     def promote(self):
         generation = self.session.steering.generation
         self.aimed_at |= {row.payload.text: generation for row in self.do(self.session.steering.promote()).rows}
 
-    @precondition(has_rows)
     @rule(pick=PICK)
+    @only_if(has_rows)
     def steer_now(self, pick):
         row, generation = self.row(pick), self.session.steering.generation
         if (result := self.do(self.session.steering.steer_row(row.id))) and result.receipt:
             self.aimed_at[row.payload.text] = generation
-            self.moved.add(row.payload.text)
+            self.may_jump = row.payload.text
 
-    @precondition(has_rows)
     @rule(pick=PICK)
+    @only_if(has_rows)
     def edit(self, pick):
         row, text = self.row(pick), self.new_text()
         if row.kind == "followup" and self.do(self.session.edit_row(row.id, text)):
-            self.typed[self.typed.index(row.payload.text)] = text
+            for texts in self.typed, self.order:
+                texts[texts.index(row.payload.text)] = text
 
-    @precondition(has_rows)
     @rule(pick=PICK, position=PICK)
+    @only_if(has_rows)
     def reorder(self, pick, position):
         row = self.row(pick)
-        self.moved.add(row.payload.text)
-        self.do(lambda: self.session.queue.reorder(row.id, position))
+        self.may_jump, last = row.payload.text, self.session.queue.rows.length() - 1
+        assert self.do(lambda: self.session.queue.reorder(row.id, position)).position == min(position, last)
 
-    @precondition(has_rows)
     @rule(pick=PICK, verb=st.sampled_from(["pause", "resume", "cancel", "retry"]))
+    @only_if(has_rows)
     def manage(self, pick, verb):
         row = self.row(pick)
         if (
             self.do(lambda: getattr(self.session.queue, verb)(row.id))
             and verb == "cancel"
+            and row.kind == "followup"
             and not row.payload.message_id
         ):
             self.cancelled.add(row.payload.text)
 
-    @precondition(has_rows)
     @rule()
+    @only_if(has_rows)
     def resume_queue(self):
         self.do(self.session.queue.resume_all)
 
-    @precondition(lambda self: self.session.steering.pending)
     @rule()
+    @only_if(lambda self: self.session.steering.pending)
     def hurry(self):
         self.do(self.session.hurry)
 
-    @precondition(lambda self: self.session.busy)
     @rule()
+    @only_if(lambda self: self.session.busy)
     def interrupt(self):
         self.do(self.session.interrupt())
 
-    @precondition(lambda self: self.session.approvals.pending)
     @rule(choice=st.sampled_from(["once", "refuse"]))
+    @only_if(lambda self: self.session.approvals.pending)
     def answer_approval(self, choice):
         self.do(lambda: self.session.approvals.answer(self.session.approvals.pending[0].id, choice))
 
-    @precondition(lambda self: self.session.history.context())
     @rule()
+    @only_if(lambda self: self.session.history.context())
     def compact(self):
         self.do(self.session.submit("/compact"))
 
-    @precondition(lambda self: self.session.busy)
     @rule(streams=st.booleans(), calls=st.integers(0, 4), turns=st.sampled_from([0, 1, 3, 8, None, None, None]))
+    @only_if(lambda self: self.session.busy)
     def let_things_happen(self, streams, calls, turns):
         """A few turns of the loop, to land in the middle of something, or enough for the server's threads too."""
         with self.lock:
@@ -217,33 +246,42 @@ class Session(RuleBasedStateMachine):
         self.do(self.open(session_id))
         assert not self.session.busy
 
-    @invariant()
-    def every_text_is_in_exactly_one_place(self):
+    def texts_in_order(self):
+        """As the model has heard them, and then as it will."""
         waiting = [row.payload.text for row in self.session.queue.rows.line() if not row.payload.message_id]
         pending = [body.decode().strip('"') for (body,) in self.runtime.database.query("SELECT body FROM corrections")]
-        found = [text for text in (*self.run.said, *waiting, *pending, *self.cancelled) if re.fullmatch(r"<\d+>", text)]
-        assert sorted(found) == sorted(self.typed)
+        return [text for text in (*self.run.said, *pending, *waiting) if re.fullmatch(r"<\d+>", text)]
 
     @invariant()
-    def order_holds_and_no_correction_enters_another_generation(self):
-        messages = [message for message in self.run.messages if message.role == "user"]
-        corrections = [message for message in messages if message.origin == "correction"]
-        assert all(message.generation == self.aimed_at[message.text] for message in corrections)
-        in_turn = [text for text in self.plain_rows if text not in self.moved]
-        said = [message.text for message in messages if message.text in in_turn]
-        assert said == [text for text in in_turn if text in said]
+    def every_text_is_in_exactly_one_place(self):
+        assert sorted([*self.texts_in_order(), *self.cancelled]) == sorted(self.typed), "a text is lost or doubled"
+
+    @invariant()
+    def nothing_overtakes_unless_the_user_moved_it(self):
+        before, self.order = self.order, self.texts_in_order()
+        steady, self.may_jump = (set(before) & set(self.order)) - {self.may_jump}, None
+        then, now = (list(dict.fromkeys(filter(steady.__contains__, texts))) for texts in (before, self.order))
+        assert then == now, "the order changed"
+
+    @invariant()
+    def no_correction_enters_another_generation(self):
+        for message in self.run.messages:
+            if message.origin == "correction":
+                assert message.generation == self.aimed_at[message.text], "a correction entered another generation"
 
     @invariant()
     def the_gate_and_the_protocol_hold(self):
-        assert (self.faults, self.server.violations) == ([], [])
+        assert not self.faults, self.faults[0]
+        assert not self.server.violations, f"a request was invalid: {self.server.violations}"
 
     @invariant()
     def an_idle_session_has_nothing_to_run_and_a_result_for_every_call(self):
         if not self.session.busy:
-            assert self.session.queue.next_to_run() is None
+            assert self.session.queue.next_to_run() is None, "the session rests with a row to run"
             messages = MessageLog(self.runtime.database, self.session.id).since()
             results = [part.call_id for message in messages for part in message.parts if isinstance(part, ToolResult)]
-            assert results == [call.call_id for message in messages for call in message.calls]
+            calls = [call.call_id for message in messages for call in message.calls]
+            assert results == calls, "a call has no result or two"
             assert not any("Internal error" in message.text for message in messages)
 
     def teardown(self):
@@ -261,8 +299,8 @@ class Session(RuleBasedStateMachine):
 pytestmark = pytest.mark.timeout(0 if LONG else 90)
 TestSession = Session.TestCase
 TestSession.settings = settings(
-    max_examples=3000 if LONG else 60,
-    stateful_step_count=60,
+    max_examples=3000 if LONG else 120,
+    stateful_step_count=100,
     deadline=None,
     derandomize=not LONG,
     database=None,

@@ -1,7 +1,9 @@
 """kill -9 at random moments of a real client on a pty. AXTUI_LONG_TESTS=1 does it 500 times."""
 
 import itertools
+import os
 import random
+import sys
 from contextlib import closing
 
 import pytest
@@ -61,3 +63,27 @@ def test_nothing_acknowledged_is_lost_or_doubled(terminal, server, project, seed
         assert all(path.read_text() == CONTENT for path in project.glob("*.txt"))
         ran = (project / "ran").read_text().split() if (project / "ran").exists() else []
         assert len(ran) == len(set(ran))
+
+
+DIES_HALFWAY = """
+import os, axtui.tools.changes
+def half(path, data):
+    path.write_bytes(data[: len(data) // 2])
+    os.kill(os.getpid(), 9)
+axtui.tools.changes._overwrite = half
+import axtui.__main__
+"""
+
+
+def test_a_hard_linked_file_that_was_half_written_comes_back_with_undo(terminal, server, project, tmp_path):
+    (project / "a.txt").write_text(f"first\n{CONTENT}")
+    os.link(project / "a.txt", other_name := tmp_path / "other name")
+    server.script(Say(Call("edit", filePath="a.txt", oldString="first", newString="changed")))
+    assert terminal("work", program=(sys.executable, "-c", DIES_HALFWAY)).exit_code() == -9
+    assert len(other_name.read_text()) < len(CONTENT)
+    assert [copy.read_text() for copy in data_dir().rglob("a.txt.*.recover")] == [f"first\n{CONTENT}"]
+
+    screen = terminal("--continue").shows("outcome unknown")
+    screen.send(f"/undo{ENTER}")
+    screen.shows("a.txt", "enter").send(ENTER)
+    screen.until(lambda: other_name.read_text() == f"first\n{CONTENT}", "the old content under both names")

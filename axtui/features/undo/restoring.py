@@ -43,6 +43,7 @@ def save_copies(root: Path, moves: Sequence[FileChange], copies: Path) -> Path |
     copies.mkdir(0o700, exist_ok=True)
     numbers = sorted(int(each.name) for each in copies.iterdir() if each.name.isdecimal())
     folder = copies / str(max(numbers, default=0) + 1)
+    folder.mkdir(0o700)
     for path in present:
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy2(root / path, folder / path, follow_symlinks=False)
