@@ -59,7 +59,7 @@ def main(arguments: list[str]) -> int:
         else:
             candidate = asyncio.run(_carry_out(SkillCandidates(runtime), options))
             text = candidate.account() if options.verb == "show" else _outcome(candidate)
-            print(msgspec.json.encode(candidate).decode() if options.json else printable(text))
+            print(json.dumps(msgspec.to_builtins(candidate)) if options.json else printable(text))
     return 0
 
 
@@ -90,7 +90,7 @@ def _outcome(candidate: Candidate) -> str:
 def _list_candidates(runtime: Runtime, as_json: bool) -> None:
     candidates = SkillCandidates(runtime).all()
     if as_json:
-        print(msgspec.json.encode(candidates).decode())
+        print(json.dumps(msgspec.to_builtins(candidates)))
     else:
         rows = [(each.name, each.status, each.proposal.description) for each in candidates]
         _print_rows(rows, f"There are no skill candidates in {runtime.directory}.")

@@ -65,7 +65,7 @@ def is_own_markdown(path: Path, repository: Path) -> bool:
 
 
 def read_instructions(path: Path) -> str:
-    text = read_text(path).strip()
+    text = read_text(path).replace("\r", "\n").strip()
     if len(text) > MAX_INSTRUCTION_CHARACTERS:
         return f"{text[:MAX_INSTRUCTION_CHARACTERS]}\n[Cut here. Read {path} for the rest.]"
     return text

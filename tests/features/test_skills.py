@@ -51,6 +51,7 @@ async def test_the_nearest_skill_of_a_name_wins(start, project, home):
         ("description: [WIP]", "[WIP]"),
         ("description: `make` it", "`make` it"),
         ("description: Closes bug #12", "Closes bug #12"),
+        ("description: >-\n\tBy tab\nname: x", "By tab"),
         ("description: no", "no"),
         ("description:\tTabbed 日本語", "Tabbed 日本語"),
         ("  name: x\n  Description: Indented: too", "Indented: too"),
@@ -59,13 +60,13 @@ async def test_the_nearest_skill_of_a_name_wins(start, project, home):
     ],
 )
 def test_front_matter_as_people_write_it(head, description):
-    fields, body = front_matter.split(f"\n--- \n{head}\n---\nBody\n\n---\nMore\n")
+    fields, body = front_matter.split(f"<!-- generated\n-->\n\n--- \n{head}\n---\nBody\n\n---\nMore\n")
     assert (fields["description"], body) == (description, "Body\n\n---\nMore")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-async def test_a_file_saved_on_windows_gives_the_same(start, server, project, encoding):
-    text = "---\r\nname: café\r\ndescription: Brews\r\n---\r\nOne\r\nTwo\r\n"
+@pytest.mark.parametrize(("encoding", "ending"), [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-8", "\r")])
+async def test_a_file_saved_on_another_system_gives_the_same(start, server, project, encoding, ending):
+    text = "---\nname: café\ndescription: Brews\n---\nOne\nTwo\n".replace("\n", ending)
     write(project, {".claude/skills/x/SKILL.md": text.encode(encoding)})
     assert (await called(start(), "skill", name="café")).output == "One\nTwo"
     assert server.requests[0].system.endswith("- café: Brews")

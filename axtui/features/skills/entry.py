@@ -75,7 +75,7 @@ def _text(path: Path, place: Place) -> str:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise Invalid(f"it is over {MAX_FILE_BYTES // 1000} KB")
-        text = read_text(path)
+        text = read_text(path).replace("\r", "\n")
     except OSError as error:
         raise Invalid(f"it cannot be read: {error.strerror}") from error
     if "\0" in text:

@@ -9,8 +9,10 @@ from axtui.errors import Invalid
 
 MAX_CHARACTERS = 16_000
 
-_OPENING = re.compile(r"\s*---[ \t]*\n")
+_OPENING = re.compile(r"(?>\s*<!--.*?-->)*\s*---[ \t]*\n", re.S)
+"""Generators and licence tools put a comment first."""
 _CLOSING = re.compile(r"^(?:---+|\.\.\.)[ \t]*$", re.M)
+_BLOCK_MARK = re.compile(r"\A[ \t]*[>|][+-]?(?=\s)")
 _KEY = re.compile(r"^([A-Za-z][\w-]*)[ \t]*:", re.M)
 
 
@@ -30,11 +32,12 @@ def split(text: str) -> tuple[dict[str, str], str]:
 def _fields(head: str) -> dict[str, str]:
     """A value that YAML rejects or reads as a list, such as `Use when: asked` or `[file]`, counts as it is written."""
     pieces = _KEY.split(head)
-    written = dict(zip(pieces[1::2], pieces[2::2], strict=True))
+    sources = dict(zip(pieces[1::2], pieces[2::2], strict=True))
+    written = {key: _BLOCK_MARK.sub("", source) for key, source in sources.items()}
     if (read := _mapping(head)) is None:
         if not written and re.search(r"^\s*[^#\s]", head, re.M):
             raise Invalid("its front matter holds no `key: value` line")
-        read = {key: (_mapping(f"value: {value}") or {}).get("value") for key, value in written.items()}
+        read = {key: (_mapping(f"value: {value}") or {}).get("value") for key, value in sources.items()}
     fields = {key: value if isinstance(value, str) else written.get(key, "") for key, value in read.items()}
     # To YAML, the end of "Closes issue #12" is a comment.
     if re.match(r"[ \t]*\w.* #\S", written.get("description", "")):
