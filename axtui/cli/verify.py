@@ -29,7 +29,7 @@ from axtui.verify.checks import require_usable
 from axtui.verify.contract import Contract, load_contract
 from axtui.verify.ledger import Ledger
 from axtui.verify.report import state_words
-from axtui.verify.running import Runner, excerpt
+from axtui.verify.running import Runner, excerpt, without_banners
 from axtui.verify.validation import Trial, validate
 from axtui.verify.verdict import standing
 from axtui.worktree import Snapshot, Worktree
@@ -132,7 +132,8 @@ def _lines(assessment: Assessment, ledger: Ledger) -> Iterator[str]:
         yield f"  {state.result or 'none':<12} {state.check.name}: {state_words(state)}"
         output = ledger.output(state.envelope) if state.envelope and state.result != "pass" else None
         if output and not state.check.hidden:
-            yield from (f"    | {line}" for line in excerpt(output, SHOWN_OUTPUT_CHARACTERS).split("\n"))
+            shown = excerpt(without_banners(output), SHOWN_OUTPUT_CHARACTERS)
+            yield from (f"    | {line}" for line in shown.split("\n"))
     for each in facts.criteria:
         where, why = standing(each, facts)
         by_hand = where != "met" and (each.criterion.sign_off or each.criterion.review)

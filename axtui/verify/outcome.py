@@ -18,7 +18,6 @@ _SWALLOWS = re.compile(
 )
 # A package script or a recipe has a shell of its own, where a pipeline exits as its last command does.
 _PIPED = re.compile(r"(?<!\|)\|\s*(?:tail|head|tee|cat)\b")
-_INERT = re.compile(r"echo\b[^|`]*|true|exit 0|:|")
 _VERBOSE_GO = re.compile(r"\bgo test\b[^;&|\n]* -v\b")
 _MISSING = re.compile(
     r"(?m)(?:^|: )([\w.+-]+): (?:command )?not found$"
@@ -59,11 +58,7 @@ def _ran_nothing(check: Check, output: str) -> bool:
     """Where no tally says so: Go calls a package ok whose TestMain runs no test, and a script may only echo."""
     if _VERBOSE_GO.search(check.script):
         return "=== RUN" not in output and "ok  \t" in output
-    return bool(check.behind.scripts) and all(map(_only_talks, check.behind.commands))
-
-
-def _only_talks(script: str) -> bool:
-    return all(_INERT.fullmatch(command.strip()) for command in re.split(r";|&&", script))
+    return check.behind.only_talks
 
 
 def _judged(check: Check, exit_code: int | None, output: str) -> Outcome:

@@ -9,7 +9,7 @@ from axtui.verify.checks import Check
 from axtui.verify.contract import Contract, Criterion
 from axtui.verify.ledger import Ledger
 from axtui.verify.review.files import some
-from axtui.verify.running import excerpt
+from axtui.verify.running import excerpt, without_banners
 from axtui.verify.verdict import CheckState, Facts, StopReason, Verdict, standing
 
 HAND_BACK = "HAND_BACK:"
@@ -91,7 +91,7 @@ def for_model(states: Sequence[CheckState], facts: Facts, ledger: Ledger) -> str
             continue
         parts.append(f"{state.check.name} (`{state.check.command}`): {state_words(state)}")
         if state.envelope and state.result != "pass" and (output := ledger.output(state.envelope)):
-            parts.append(f"<output>\n{excerpt(output, share)}\n</output>")
+            parts.append(f"<output>\n{excerpt(without_banners(output), share)}\n</output>")
     return "\n".join(parts)
 
 

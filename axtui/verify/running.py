@@ -1,6 +1,7 @@
 """Runs one check's command, as any command of the session is run."""
 
 import asyncio
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -72,6 +73,11 @@ class Runner:
         if exit_code is None and self.hurried.is_set():
             raise Hurried("The user did not wait for the checks.")
         return exit_code, await asyncio.to_thread(lambda: plain((head + tail).decode(errors="replace")))
+
+
+def without_banners(output: str) -> str:
+    """Runners draw rules as wide as the terminal that they were promised."""
+    return re.sub(r"(?m)(?:^|(?<= ))([=_!-] ?)\1{29,}", r"\1\1\1", output)
 
 
 def excerpt(output: str, most: int) -> str:

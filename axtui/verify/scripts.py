@@ -20,6 +20,7 @@ _PACKAGE_SCRIPT = re.compile(r"\b(?:npm|pnpm|yarn|bun)\s+(?:-\S+\s+)*(?:run(?:-s
 _MAKE = re.compile(r"(?<![\w./-])make\b([^;&|\n]*)")
 _WORD = re.compile(r"""[^\s;&|<>()'"=]+""")
 _EXECUTED = re.compile(r"""(?:^|[;&|(\n]\s*|\b(?:(?:ba|z)?sh|python[\d.]*|node|ruby)\s+)["']?([\w./-]+)""")
+_INERT = re.compile(r"(?:echo|printf)\b(?!.*\$\()[^|`]*|true|exit 0|:|")
 _GRADER_NAME = re.compile(r"(?<![a-z])(?:check|verif|grade|lint|oracle|run.?tests?|ci(?![a-z])|tests?\.sh)")
 
 
@@ -33,6 +34,8 @@ class Behind(Struct, frozen=True):
     outside: tuple[str, ...] = ()
     """The files and folders outside the project that the command names."""
     digest: str = ""
+    only_talks: bool = False
+    """Whether it is a placeholder, whose script or recipe does nothing but print."""
 
 
 def text_of(path: Path) -> str:
@@ -86,7 +89,17 @@ def behind(root: Path, command: str, contract: Contract | None, in_contract: boo
     graders += [Path(word).as_posix() for word in named if _is_script(root, word)]
     outside = _outside(root, command, contract) if in_contract else []
     texts = [text_of(root / path) for path in graders] + [_stamp(Path(path)) for path in outside]
-    return Behind(tuple(commands[1:]), tuple(scripts), tuple(graders), tuple(outside), digest(scripts, texts))
+    idle = _only_talks(root, command, scripts)
+    return Behind(tuple(commands[1:]), tuple(scripts), tuple(graders), tuple(outside), digest(scripts, texts), idle)
+
+
+def _only_talks(root: Path, command: str, scripts: dict[str, str]) -> bool:
+    lines = list(scripts.values()) if _PACKAGE_SCRIPT.fullmatch(command) else []
+    if target := re.fullmatch(r"make ([\w-]+)", command):
+        _, text = makefile(root)
+        has_prerequisites = re.search(rf"(?m)^{target[1]}[ \t]*:+[ \t]*[^\s#:]", text)
+        lines = [] if has_prerequisites else recipe(text, target[1]) or []
+    return bool(lines) and all(_INERT.fullmatch(part.strip()) for line in lines for part in re.split(r";|&&", line))
 
 
 def _is_script(root: Path, word: str) -> bool:

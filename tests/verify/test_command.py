@@ -99,5 +99,5 @@ def test_a_check_that_cannot_tell_them_apart_is_invalid(verify, project, command
 
 def test_a_criterion_that_names_no_check_is_a_mistake(verify, project):
     commit(project, FILES)
-    with pytest.raises(AxtuiError, match='no check "helth".*health'):
+    with pytest.raises(AxtuiError, match=r'no check "helth".*health'):
         verify("--contract", task(project, {"text": "Healthy", "checks": ["helth"]}))

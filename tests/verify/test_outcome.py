@@ -6,6 +6,7 @@ from axtui.config.verify import CheckSettings, VerifySettings
 from axtui.verify.checks import checks_in_force
 from axtui.verify.outcome import outcome
 from axtui.verify.reviewer import read_answer
+from axtui.verify.running import without_banners
 
 UNITTEST = "FAIL: test_a (m.A.test_a)\n---\nTraceback (most recent call last):\n  File x\nAssertionError: 1 != 2\n\n"
 CARGO = "test result: {}. {} passed; {} failed; 0 ignored; 0 measured; 0 filtered out; finished in 0.00s\n"
@@ -70,6 +71,21 @@ def test_a_package_script_that_pipes_its_exit_code_away_proves_nothing(project, 
     (project / "package.json").write_text(json.dumps({"scripts": {"lint": script}}))
     (check,) = checks_in_force(project, VerifySettings(), None)
     assert outcome(check, 0, "").result == result
+
+
+@pytest.mark.parametrize(
+    ("rule", "result"),
+    [(":\n\t@echo none yet", "inconclusive"), (": unit\n\t@echo done", "pass"), (":\n\t./unit\n\t@echo done", "pass")],
+)
+def test_a_test_recipe_that_only_prints_executed_no_test(project, rule, result):
+    (project / "Makefile").write_text(f"test{rule}\n")
+    (check,) = checks_in_force(project, VerifySettings(), None)
+    assert outcome(check, 0, "").result == result
+
+
+def test_only_a_runners_banners_are_shortened():
+    data = f"assert '{'=' * 40}' == ''"
+    assert without_banners(f"{'=' * 90} FAILURES {'=' * 90}\n{data}") == f"=== FAILURES ===\n{data}"
 
 
 def test_a_failure_is_the_same_whatever_its_line_and_timing(project):

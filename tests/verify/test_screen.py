@@ -30,6 +30,7 @@ async def test_the_answer_keeps_its_line_and_the_live_verdict_follows_an_editor(
     app = await client(run := checked(), size)
     await run.ask("work", creates("new.txt"), Say("My answer."))
     await app.shows("My answer.", "Checks pass (health); no criteria were set", "✓ Checks pass", "f4 evidence")
+    assert "verify_project" not in app.text
     write(project, {"new.txt": "edited"})
     await app.shows("◌ Unverified", "stale: files have changed")
     write(project, {"new.txt": "new"})

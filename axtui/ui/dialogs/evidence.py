@@ -20,6 +20,7 @@ from axtui.verify import report
 from axtui.verify.bench import Assessment
 from axtui.verify.evidence import Tree
 from axtui.verify.findings import Finding
+from axtui.verify.running import without_banners
 from axtui.verify.verdict import Breach, CheckState, CriterionState, standing
 
 if TYPE_CHECKING:
@@ -187,7 +188,7 @@ class EvidenceDialog(ListDialog[_Item]):
                 f"On {_tree(run.candidate)}{' (clean)' * run.clean}, environment {run.environment.fingerprint}",
                 *(f"✗ {each.name}  {each.message}" for each in run.failures),
                 "",
-                "Its output went with its session." if output is None else output or "No output.",
+                "Its output went with its session." if output is None else without_banners(output) or "No output.",
             ]
         self.app.open(_Detail(self.app, f"Check {state.check.name}", "\n".join(lines)))
 

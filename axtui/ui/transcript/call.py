@@ -82,6 +82,8 @@ def listed(values: dict[str, Any], name: str, *keys: str) -> list[tuple[str, ...
 def _list_subject(name: str, values: dict[str, Any]) -> str | None:
     if name == "batch":
         return ", ".join(dict.fromkeys(tool for (tool,) in listed(values, "calls", "tool")))
+    if name == "verify_project" and isinstance(checks := values.get("checks"), list):
+        return ", ".join(map(str, checks))
     if name == "read_recipe":
         return " → ".join(tool for (tool,) in listed(values, "steps", "tool"))
     if name == "todo":

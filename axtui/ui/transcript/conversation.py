@@ -186,6 +186,7 @@ class Conversation:
         if message.role == "assistant":
             self._add_reply(message)
         elif message.role == "note":
+            self._drop_calls_summed_up_by(message)
             self._entries.append(Remark(message.text, message.level))
         elif message.origin == "synthetic":
             self._entries.append(Aside("\n".join(part.text for part in message.parts if isinstance(part, Text))))
@@ -196,6 +197,13 @@ class Conversation:
             attached = [part for part in message.parts if isinstance(part, Image | Text)]
             names = [part.name or "image" for part in attached if part.name or isinstance(part, Image)]
             self._entries.append(Prompt(message.text, names, message.origin == "correction"))
+
+    def _drop_calls_summed_up_by(self, note: Message) -> None:
+        """A verdict's line takes the place of the run that it rests on."""
+        for part in note.parts:
+            if isinstance(part, ToolResult) and (call := self._open_calls.pop(part.call_id, None)):
+                holder = self._holders.pop(call)
+                self._entries[:] = [entry for entry in self._entries if entry is not holder]
 
     def _add_reply(self, message: Message) -> None:
         parts = [
