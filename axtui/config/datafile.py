@@ -1,8 +1,9 @@
 """Reads JSON that people write (comments and trailing commas allowed) and checks it against a dataclass."""
 
+import dataclasses
 import functools
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, dataclass_transform
 
 import msgspec
 
@@ -24,6 +25,12 @@ class Strict:
     """Base of a dataclass in which an unknown key is a mistake."""
 
     __pydantic_config__: ClassVar[dict[str, str | bool]] = {"extra": "forbid"}
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(dataclasses.field,))
+def quick_dataclass(cls: type[T]) -> type[T]:
+    """For shapes that start-up loads. Only mypy holds it frozen: each generated method costs a compilation."""
+    return dataclasses.dataclass(cls, repr=False)
 
 
 def _text_of(path: Path) -> str:

@@ -1,9 +1,9 @@
 """Settings for what the user brings along: MCP servers, hooks and the sandbox."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
-from axtui.config.datafile import Strict
+from axtui.config.datafile import Strict, quick_dataclass
 
 Isolation = Literal["none", "workspace-write", "read-only"]
 LONGEST_TIMEOUT = 86_400
@@ -14,7 +14,7 @@ def _check_timeout(seconds: float) -> None:
         raise ValueError(f"timeout is in seconds, above 0 and up to {LONGEST_TIMEOUT:,}")
 
 
-@dataclass(frozen=True)
+@quick_dataclass
 class McpServer(Strict):
     command: str | None = None
     args: list[str] = field(default_factory=list)
@@ -34,7 +34,7 @@ class McpServer(Strict):
         _check_timeout(self.timeout)
 
 
-@dataclass(frozen=True)
+@quick_dataclass
 class Hook(Strict):
     command: str
     timeout: float = 30
@@ -45,13 +45,13 @@ class Hook(Strict):
         _check_timeout(self.timeout)
 
 
-@dataclass(frozen=True)
+@quick_dataclass
 class ToolHook(Hook):
     tools: list[str] = field(default_factory=lambda: ["*"])
     """Names, in which `*` stands for anything."""
 
 
-@dataclass(frozen=True)
+@quick_dataclass
 class HookSettings(Strict):
     session_start: list[Hook] = field(default_factory=list)
     session_end: list[Hook] = field(default_factory=list)

@@ -1,9 +1,9 @@
 """Settings that describe model providers and their models."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import field, fields
 from typing import Any, Literal
 
-from axtui.config.datafile import Strict
+from axtui.config.datafile import Strict, quick_dataclass
 
 WireProtocol = Literal["chat", "responses", "anthropic"]
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
@@ -33,7 +33,7 @@ def _refuse_negative(settings: Any) -> None:
             raise ValueError(f"{entry.name} must be zero or more")
 
 
-@dataclass(frozen=True)
+@quick_dataclass
 class ProviderSettings(Strict):
     """A preset. Under a shipped preset's name, it changes only what it sets."""
 
@@ -47,7 +47,7 @@ class ProviderSettings(Strict):
     """This provider's id in genai-prices."""
 
 
-@dataclass(frozen=True)
+@quick_dataclass
 class Prices(Strict):
     """US dollars for a million tokens. Cached tokens cost as much as other input unless they have a price."""
 
@@ -60,7 +60,7 @@ class Prices(Strict):
         _refuse_negative(self)
 
 
-@dataclass(frozen=True)
+@quick_dataclass
 class ModelSettings(Strict):
     """Kept under a model's name or a pattern such as `ollama/*`. None leaves a value to be found out."""
 

@@ -1,9 +1,9 @@
 """Every setting and its default. Plain dataclasses, so that pydantic loads only to check a file."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
-from axtui.config.datafile import Strict
+from axtui.config.datafile import Strict, quick_dataclass
 from axtui.config.extensions import HookSettings, Isolation, McpServer
 from axtui.config.models import Effort, ModelSettings, ProviderSettings, WireProtocol
 from axtui.config.verify import VerifySettings
@@ -16,7 +16,7 @@ ToolProfile = Literal["core", "coding", "full"]
 __all__ = ["Effort", "WireProtocol"]
 
 
-@dataclass(frozen=True)
+@quick_dataclass
 class PermissionRules(Strict):
     """Rules such as `bash(git status *)` or `edit(src/**)`. Deny wins over ask, and ask over allow."""
 
@@ -25,13 +25,13 @@ class PermissionRules(Strict):
     deny: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
+@quick_dataclass
 class SteeringSettings(Strict):
     cut_stream: bool = True
     """Whether a typed correction ends a stream of prose or thinking at once, or waits for the step's end."""
 
 
-@dataclass(frozen=True)
+@quick_dataclass
 class Experiments(Strict):
     context_recovery: bool = False
     """Adds source pointers to summaries, and the tool context_recover."""
@@ -43,7 +43,7 @@ class Experiments(Strict):
     """Offers read_recipe: dependent read, glob and grep steps in one call."""
 
 
-@dataclass(frozen=True)
+@quick_dataclass
 class Settings(Strict):
     """axtui.json, in the user's config folder or in a project's .ax-code folder."""
 

@@ -1,16 +1,16 @@
 """The `verify` section of the settings."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
-from axtui.config.datafile import Strict
+from axtui.config.datafile import Strict, quick_dataclass
 
 Kind = Literal["tests", "types", "lint", "build", "other"]
 Tier = Literal["iteration", "close", "release"]
 """From cheapest to dearest."""
 
 
-@dataclass(frozen=True)
+@quick_dataclass
 class CheckSettings(Strict):
     command: str
     paths: list[str] = field(default_factory=list)
@@ -28,14 +28,14 @@ class CheckSettings(Strict):
         require_relative(self.paths)
 
 
-@dataclass(frozen=True)
+@quick_dataclass
 class ReviewerSettings(Strict):
     enabled: bool = False
     """Whether a model reviews every change. A criterion that asks for a review gets one either way."""
     instructions: str = ""
 
 
-@dataclass(frozen=True)
+@quick_dataclass
 class VerifySettings(Strict):
     auto: bool = True
     checks: dict[str, CheckSettings] = field(default_factory=dict)

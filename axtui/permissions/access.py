@@ -1,29 +1,26 @@
 """What a call would do, and the answer to it."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from msgspec import Struct
 
-@dataclass(frozen=True)
-class ReadPath:
+
+class ReadPath(Struct, frozen=True):
     path: Path
     """Absolute, with links resolved."""
 
 
-@dataclass(frozen=True)
-class WritePath:
+class WritePath(Struct, frozen=True):
     path: Path
     """Absolute, with links resolved."""
 
 
-@dataclass(frozen=True)
-class RunCommand:
+class RunCommand(Struct, frozen=True):
     command: str
 
 
-@dataclass(frozen=True)
-class UseTool:
+class UseTool(Struct, frozen=True):
     """Any other effect. Rules match it as `tool` or `tool(subject)`."""
 
     subject: str = ""
@@ -38,8 +35,7 @@ class UseTool:
 Access = ReadPath | WritePath | RunCommand | UseTool
 
 
-@dataclass(frozen=True)
-class Decision:
+class Decision(Struct, frozen=True):
     action: Literal["allow", "ask", "deny"]
     reason: str = ""
     always: tuple[str, ...] = ()

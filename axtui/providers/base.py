@@ -1,8 +1,9 @@
 """The one interface between the runtime and any model."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
+
+from msgspec import Struct, field
 
 from axtui.config.settings import Effort, WireProtocol
 from axtui.errors import AxtuiError
@@ -21,15 +22,13 @@ class ContextOverflow(ProviderError):
     """The request does not fit the model's context window."""
 
 
-@dataclass(frozen=True)
-class ToolSpec:
+class ToolSpec(Struct, frozen=True):
     name: str
     description: str
     parameters: dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(Struct, frozen=True):
     system: str
     messages: Sequence[Message]
     """Between steps this only grows, unless the history was compacted or undone."""
@@ -39,8 +38,7 @@ class Request:
     """A reminder for the very end of this request alone."""
 
 
-@dataclass
-class Block:
+class Block(Struct):
     """One part of a reply, while it streams."""
 
     kind: BlockKind
@@ -51,8 +49,7 @@ class Block:
     chunks: list[str] = field(default_factory=list)
 
 
-@dataclass
-class Reply:
+class Reply(Struct):
     """Filled in by a provider as the stream arrives, so that it is usable wherever the stream is cut."""
 
     on_write: Callable[[Block, str], None] = lambda block, text: None

@@ -1,14 +1,13 @@
 """What is known about a model."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from axtui.config.models import Effort, Prices, WireProtocol
 from axtui.ids import now_ms
 from axtui.messages import Usage
 
 
-@dataclass(frozen=True)
-class Rate:
+class Rate(Struct, frozen=True):
     """Prices that hold from a minute of the UTC day on, for prompts of more than `above` tokens."""
 
     prices: Prices
@@ -16,8 +15,7 @@ class Rate:
     above: int = 0
 
 
-@dataclass(frozen=True)
-class ModelInfo:
+class ModelInfo(Struct, frozen=True):
     """None means unknown."""
 
     protocol: WireProtocol

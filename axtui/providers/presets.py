@@ -1,20 +1,19 @@
 """The providers that a model's name can begin with: those in presets.json, then the user's own."""
 
 import functools
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 import msgspec
+from msgspec import Struct, field
 
 from axtui.config.models import Quirk, WireProtocol
 from axtui.config.settings import Settings
 from axtui.providers.base import ProviderError
 
 
-@dataclass(frozen=True)
-class Preset:
+class Preset(Struct, frozen=True):
     label: str
     base_url: str
     protocol: WireProtocol = "chat"

@@ -4,9 +4,9 @@ import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from typing import Generic, Literal, Self, TypeVar
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from axtui.errors import Invalid, NotFound
@@ -66,8 +66,7 @@ class Inbox(ABC, Generic[R, A]):
     def _signed(self, request: R, asker: str) -> R: ...
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(Struct, frozen=True):
     choice: Choice
     reason: str = ""
 

@@ -7,8 +7,9 @@
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from axtui.config.settings import Effort
 from axtui.errors import Invalid
@@ -23,8 +24,7 @@ PACED_REQUESTS_A_MINUTE = 6
 _DEEPER: tuple[Effort, ...] = ("high", "xhigh", "max", "medium")
 
 
-@dataclass(frozen=True)
-class ReasoningChoice:
+class ReasoningChoice(Struct, frozen=True):
     effort: Effort | None
     reason: Literal["explicit", "tool_failures", "configured_options", "no_usable_level", "not_needed"]
 

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, cast, get_args
+
+from msgspec import Struct
 
 from axtui.config.settings import PermissionMode
 from axtui.errors import Invalid
@@ -16,8 +17,7 @@ if TYPE_CHECKING:
 _COMMAND = re.compile(r"/(\w[\w:.-]*)(?:\s+(.*))?", re.DOTALL)
 
 
-@dataclass(frozen=True)
-class Command:
+class Command(Struct, frozen=True):
     name: str
     summary: str
     run: Callable[["Session", str], Awaitable[str | None]]

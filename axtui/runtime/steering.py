@@ -10,10 +10,10 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from functools import partial
 
 import msgspec
+from msgspec import Struct
 
 from axtui.errors import Conflict, Invalid
 from axtui.events import Listener, Receipt, ReceiptChanged
@@ -39,8 +39,7 @@ class RowSteered(msgspec.Struct):
     reason: str | None = None
 
 
-@dataclass
-class Prefix:
+class Prefix(Struct):
     """The rows at the head of the queue that can be steered together."""
 
     rows: list[Row]
@@ -48,8 +47,7 @@ class Prefix:
     reason: str | None = None
 
 
-@dataclass
-class _Correction:
+class _Correction(Struct):
     receipt: Receipt
     text: str
 

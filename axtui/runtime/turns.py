@@ -7,11 +7,11 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import msgspec
+from msgspec import Struct, field
 
 from axtui.errors import AxtuiError, Invalid
 from axtui.events import Notice, Outcome, StatusChanged, TurnEnded
@@ -35,8 +35,7 @@ TITLE_LENGTH = 80
 _ROW_STATUS: dict[Outcome, Status] = {"finished": "completed", "interrupted": "cancelled", "error": "failed"}
 
 
-@dataclass
-class Turn:
+class Turn(Struct):
     task: "asyncio.Task[None]"
     row: Row | None
     jobs_mark: int

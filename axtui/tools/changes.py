@@ -4,9 +4,10 @@ import asyncio
 import os
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
+
+from msgspec import Struct
 
 from axtui.files import write_atomically
 from axtui.permissions.access import Access, WritePath
@@ -22,15 +23,13 @@ class FileArguments(Arguments):
 F = TypeVar("F", bound=FileArguments)
 
 
-@dataclass(frozen=True)
-class Existing:
+class Existing(Struct, frozen=True):
     file: TextFile
     known: bool
     """Whether this very content is what the model last read or wrote."""
 
 
-@dataclass(frozen=True)
-class _Change:
+class _Change(Struct, frozen=True):
     path: Path
     status: os.stat_result | None
     before: bytes

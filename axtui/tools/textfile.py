@@ -8,9 +8,10 @@ import os
 import re
 import stat
 from collections import defaultdict, deque
-from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
+
+from msgspec import Struct
 
 from axtui.tools.base import ToolError
 
@@ -49,8 +50,7 @@ def split_lines(text: str) -> list[str]:
     return [line + "\n" for line in ended] + ([last] if last else [])
 
 
-@dataclass(frozen=True)
-class Encoding:
+class Encoding(Struct, frozen=True):
     mark: bytes = b""
     codec: str = "utf-8"
 
@@ -66,8 +66,7 @@ class Encoding:
         return "surrogateescape" if self.codec == "utf-8" else "surrogatepass"
 
 
-@dataclass(frozen=True)
-class TextFile:
+class TextFile(Struct, frozen=True):
     text: str = ""
     encoding: Encoding = Encoding()
 

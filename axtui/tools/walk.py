@@ -9,11 +9,12 @@ import os
 import re
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
-from dataclasses import dataclass, field
 from importlib import import_module
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
+
+from msgspec import Struct, field
 
 from axtui.tools.base import ToolError
 from axtui.tools.textfile import MAX_FILE_BYTES, SNIFF_BYTES, Encoding, shown
@@ -23,8 +24,7 @@ T = TypeVar("T")
 MAX_SHUT_FOLDERS = 100
 
 
-@dataclass(frozen=True)
-class Survey:
+class Survey(Struct, frozen=True):
     """The files that rgapi cannot search."""
 
     unreadable: list[str] = field(default_factory=list)

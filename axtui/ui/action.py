@@ -1,8 +1,9 @@
 """One thing that a user can do, by key, by slash command or both."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
+
+from msgspec import Struct
 
 if TYPE_CHECKING:
     from axtui.ui.app import AxtuiApp
@@ -11,8 +12,7 @@ Context = Literal["global", "composer", "editor", "dialog", "list", "queue", "ap
 """Where a key works. Several contexts are active at once."""
 
 
-@dataclass(frozen=True)
-class Action:
+class Action(Struct, frozen=True):
     id: str
     context: Context
     summary: str

@@ -3,11 +3,11 @@
 import functools
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from textual.keys import REPLACED_KEYS, Keys, key_to_character
 
-from axtui.config.datafile import Strict, did_you_mean, load_named
+from axtui.config.datafile import Strict, did_you_mean, load_named, quick_dataclass
 from axtui.errors import Invalid
 from axtui.ui.action import Action, Context
 
@@ -27,7 +27,7 @@ def _by_character(key: str) -> str:
     return modifiers + plus + character if character.strip() and character.isprintable() else key
 
 
-@dataclass(frozen=True)
+@quick_dataclass
 class KeymapFile(Strict):
     extends: str | None = None
     modal: bool | None = None

@@ -1,10 +1,9 @@
 """What the command line asks of the client as it opens. Importing this does not import Textual."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 
-@dataclass(frozen=True)
-class Opening:
+class Opening(Struct, frozen=True):
     prompt: str = ""
     notices: tuple[str, ...] = ()
     draft: str = ""

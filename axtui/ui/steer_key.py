@@ -6,8 +6,9 @@
 """
 
 import time
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from axtui.runtime.commands import kind_of
 from axtui.runtime.session import Session
@@ -17,8 +18,7 @@ from axtui.ui.pieces import counted
 SECOND_PRESS_SECONDS = 1.0
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(Struct, frozen=True):
     step: Literal["send", "steer", "keep", "promote", "hurry", "nothing"]
     words: str = ""
 

@@ -2,12 +2,12 @@
 
 import os
 import re
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 from rich.style import Style
 
-from axtui.config.datafile import Strict, load_named
+from axtui.config.datafile import Strict, load_named, quick_dataclass
 
 if TYPE_CHECKING:
     from textual.app import App
@@ -17,7 +17,7 @@ _HUES = "black|red|green|yellow|blue|magenta|cyan|white"
 _COLOUR = re.compile(f"#[0-9a-fA-F]{{3}}|#[0-9a-fA-F]{{6}}|{DEFAULT}|(bright_)?({_HUES})")
 
 
-@dataclass(frozen=True)
+@quick_dataclass
 class Theme(Strict):
     dark: bool
     background: str
@@ -128,7 +128,7 @@ def apply_theme(app: "App[Any]", theme: Theme) -> None:
         "input-selection-foreground": css["text"],
     }
     textual_theme = TextualTheme(
-        name=f"axtui-{hash(theme):x}",
+        name=f"axtui-{hash(tuple(vars(theme).values())):x}",
         primary=css["accent"],
         warning=css["warning"],
         error=css["error"],

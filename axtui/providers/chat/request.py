@@ -27,7 +27,7 @@ class ChatWire(Wire):
     }
 
     def opening(self, system: str, tools: Sequence[ToolSpec]) -> Json:
-        listed = [{"type": "function", "function": vars(tool)} for tool in tools]
+        listed = [{"type": "function", "function": tool} for tool in tools]
         messages = [{"role": "system", "content": system}] if system.strip() else []
         return {"tools": listed, "messages": messages}
 

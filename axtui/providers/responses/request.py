@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
+from msgspec.structs import asdict
+
 from axtui.config.models import Effort, Quirk
 from axtui.messages import Image, Reasoning, Text, ToolCall
 from axtui.providers.base import Reply, ToolSpec
@@ -21,7 +23,7 @@ class ResponsesWire(Wire):
 
     def opening(self, system: str, tools: Sequence[ToolSpec]) -> Json:
         # Strict mode, which is the default, would make every optional parameter required.
-        listed = [{"type": "function", **vars(tool), "strict": False} for tool in tools]
+        listed = [{"type": "function", **asdict(tool), "strict": False} for tool in tools]
         return {"instructions": system.strip() and system, "tools": listed, "input": []}
 
     def fields(self, effort: Effort | None) -> Json:

@@ -1,7 +1,8 @@
 """Skills, Markdown commands and skill candidates."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from axtui.ui.action import Action
 from axtui.ui.controls import verification

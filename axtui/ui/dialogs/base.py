@@ -2,9 +2,9 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Generic, TypeVar
 
+from msgspec import Struct
 from rich.segment import Segment
 
 from axtui.ui.action import Action, Context
@@ -168,8 +168,7 @@ class ListDialog(Scrolling, Generic[T]):
         return f"{self.position + 1:,} of {len(self.items):,}" if len(self.items) > self.page else ""
 
 
-@dataclass(frozen=True)
-class Choice:
+class Choice(Struct, frozen=True):
     value: str
     label: str
     detail: str = ""

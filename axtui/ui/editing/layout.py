@@ -1,7 +1,6 @@
 """A buffer as rows on screen. Only the lines near the cursor are laid out, however long the text."""
 
-from dataclasses import dataclass
-
+from msgspec import Struct
 from rich.cells import cell_len, split_graphemes
 from rich.segment import Segment
 from rich.style import Style
@@ -18,8 +17,7 @@ Cell = tuple[int, str, int]
 """Where a grapheme starts in the buffer, how it looks, and its width."""
 
 
-@dataclass
-class Layout:
+class Layout(Struct):
     lines: list[list[Cell]]
     """Each line of the text ends in a blank cell for its newline."""
     cursor_line: int
