@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from axtui.config.datafile import Strict, load
+from axtui.config.datafile import Strict, load, quick_dataclass
 from axtui.config.verify import CheckSettings, require_relative
 from axtui.errors import Invalid
 from axtui.verify.digests import digest
@@ -14,7 +14,7 @@ Notable = Literal["api", "dependency", "migration", "generated", "permissions", 
 """The kinds of finding that block only where a criterion forbids them."""
 
 
-@dataclass(frozen=True)
+@quick_dataclass
 class ContractCheck(CheckSettings):
     hidden: bool = False
     passes_on_base: bool = False
