@@ -37,6 +37,7 @@ class Evidence(RuleBasedStateMachine):
         self.files, self.history, self.passed = dict(FILES), [], set()
         self.loop.run(self.lab.begin({".gitignore": "uv.lock\n", "src/a": "one", "docs/c": "one"}))
         self.define("")
+        self.change_contract(CONTRACTS[1])
         self.run(["whole", "narrow"])
 
     def teardown(self):
@@ -103,5 +104,6 @@ TestEvidence.settings = settings(
     deadline=None,
     derandomize=not LONG,
     database=None,
+    phases=["generate", "shrink"] if LONG else ["generate"],
     suppress_health_check=list(HealthCheck),
 )
