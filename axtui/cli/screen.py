@@ -67,7 +67,7 @@ async def _run(options: argparse.Namespace, shell_attributes: list[Any]) -> "End
             session = open_session(runtime, options)
         except SessionInUse as in_use:
             session, to_open = runtime.new_session(), in_use.session_id
-        notices = (*trust_notices(runtime, "/trust"), *runtime.database.damage)
+        notices = trust_notices(runtime, "/trust")
         if options.listen or options.port is not None:
             from axtui.server.serving import serving
 

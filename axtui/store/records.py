@@ -47,5 +47,5 @@ class Records(Generic[T]):
 
     def _select(self, clause: str, *values: object) -> list[T]:
         sql = f"SELECT CAST(body AS BLOB) FROM records WHERE scope = ? AND kind = ? {clause}"
-        rows, what = self._database.query(sql, *self._where, *values), f'A "{self._where[1]}" record'
+        rows, what = self._database.query(sql, *self._where, *values), f'A record of "{self._where[1]}"'
         return [value for (body,) in rows if (value := self._database.unpack(body, self._decoder, what)) is not None]

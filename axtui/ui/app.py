@@ -38,7 +38,7 @@ from axtui.ui.panels.welcome import welcome
 from axtui.ui.router import Router
 from axtui.ui.steer_key import SteerKey
 from axtui.ui.textual_private import crash
-from axtui.ui.theme import Palette, Theme, apply_theme, load_theme
+from axtui.ui.theme import Palette, Theme, load_theme
 from axtui.ui.timers import Timers
 from axtui.ui.transcript import Transcript
 
@@ -60,7 +60,7 @@ class AxtuiApp(App[Literal["demo"]], inherit_bindings=False):
     """
 
     def __init__(self, session: Session, opening: Opening | None = None) -> None:
-        super().__init__(driver_class=TerminalDriver)
+        super().__init__(driver_class=TerminalDriver, ansi_color=True)
         self.session, self.runtime, settings = session, session.runtime, session.settings
         self.actions = ACTIONS
         self.keymap = Keymap(settings.keymap, settings.keybinds, ACTIONS, ACTIVE_TOGETHER)
@@ -70,7 +70,6 @@ class AxtuiApp(App[Literal["demo"]], inherit_bindings=False):
         except Invalid as error:
             self._problems.append(f"{error} Using the dark theme.")
             theme = load_theme("dark")
-        apply_theme(self, theme)
         self.palette = Palette(theme)
         self.transcript: Transcript = Transcript(self.palette, self.keymap.label)
         self.frame = Frame(self)
@@ -79,6 +78,7 @@ class AxtuiApp(App[Literal["demo"]], inherit_bindings=False):
         self.completer = Completer(self)
         self.steer_key = SteerKey()
         self.composer = Composer(session, self.report)
+        self._problems += self.runtime.database.damage
         self.waiting: Dialog | None = None
         """An approval or a question that shows above the composer until the user turns to it."""
         self._opening = opening or Opening()
@@ -186,7 +186,6 @@ class AxtuiApp(App[Literal["demo"]], inherit_bindings=False):
 
     def show_theme(self, theme: Theme) -> None:
         if theme != self.palette.theme:
-            apply_theme(self, theme)
             self.palette = Palette(theme)
             self.transcript.set_palette(self.palette)
             self.transcript.set_welcome(welcome(self))

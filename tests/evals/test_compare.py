@@ -158,6 +158,12 @@ def test_a_file_saved_on_windows_gives_the_same_result(compare, evaluate, tmp_pa
     assert evaluate("compare", path, "old", "new")[1] == compare(cohort(MIXED))[1]
 
 
+def test_so_does_one_with_comments_commas_and_numbers_written_another_way(compare, evaluate, tmp_path):
+    lines = [json.dumps(each | {"repetition": float(each["repetition"])})[:-1] + ",}," for each in cohort(MIXED)]
+    (tmp_path / "edited").write_text("\n".join(["// second try", *lines]))
+    assert evaluate("compare", tmp_path / "edited", "old", "new")[1] == compare(cohort(MIXED))[1]
+
+
 def test_the_gate_wants_every_attempt_of_the_candidate(compare):
     records = cohort({"fine": ([1, 1], [1, 1]), "flaky": ([1, "wrong"], [1, 1])})
     assert compare(records, "--gate")[0] == compare(records, arms=("new", "old"))[0] == 0

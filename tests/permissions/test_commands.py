@@ -192,3 +192,15 @@ def test_a_file_name_cannot_become_an_option(policy, project):
     (project / "-delete").touch()
     assert judge(policy("plan", allow=ALLOWED), "find *").action == "ask"
     assert judge(policy("plan", allow=ALLOWED), "find ./R*").action == "allow"
+
+
+@pytest.mark.parametrize(
+    ("rule", "action"), [("Bash(git push *)", "deny"), ("bash(git\xa0push *)", "deny"), ("Bash(git push:*)", "ask")]
+)
+def test_a_deny_rule_that_was_copied_from_elsewhere_still_guards(policy, rule, action):
+    made = policy("full", deny=[rule, "WebFetch"])
+    assert actions(made, ["git push", "git push -f", "git log"]) == {
+        action: ["git push", "git push -f"],
+        "allow": ["git log"],
+    }
+    assert made.judge("webfetch", [UseTool("example.com")]).action == "deny"

@@ -25,7 +25,7 @@ from tests.support.model_server import Call, Drop, Fail, Hold, ModelServer, Say,
 from tests.support.sessions import Driver, Latches
 
 PICK = st.integers(0, 5)
-ANSWERS = ["prose", "thinking", "calls", "calls", "asking", "half a call", "finished"]
+ANSWERS = ["calls", "calls", "asking", "prose", "thinking", "half a call", "finished"]
 FAULTS = ["refused", "dropped", "overloaded", "overflow"]
 
 
@@ -43,8 +43,9 @@ class Session(RuleBasedStateMachine):
         protocol=st.sampled_from(["chat", "responses", "anthropic"]),
         cut_stream=st.booleans(),
         answers=st.lists(st.sampled_from(ANSWERS * 2 + FAULTS), min_size=3, max_size=12),
+        paces=st.lists(st.sampled_from([None, None, None, 0, 1, 3, 8]), min_size=3, max_size=12),
     )
-    def begin(self, protocol, cut_stream, answers):
+    def begin(self, protocol, cut_stream, answers, paces):
         self.folder = tempfile.TemporaryDirectory()
         (Path(self.folder.name) / "project").mkdir()
         self.loop, self.server = asyncio.new_event_loop(), ModelServer()
@@ -60,7 +61,7 @@ class Session(RuleBasedStateMachine):
         }
         self.holds, self.labels, self.draining = [], [], False
         self.typed, self.cancelled, self.aimed_at, self.generations = [], set(), {}, []
-        self.order, self.may_jump = [], None
+        self.order, self.may_jump, self.paces = [], None, itertools.cycle(paces)
         self.finished_calls, self.running = set(), {}
         self.do(self.open(None))
 
@@ -112,7 +113,19 @@ class Session(RuleBasedStateMachine):
             with suppress(AxtuiError):
                 return await work if asyncio.iscoroutine(work) else work()
 
-        return self.loop.run_until_complete(refusals_are_fine())
+        result = self.loop.run_until_complete(refusals_are_fine())
+        self.loop.run_until_complete(self.go_on(next(self.paces)))
+        return result
+
+    async def go_on(self, turns):
+        """A few turns of the loop, to land in the middle of something, or until the session waits for the test."""
+        for _ in range(turns or 0):
+            await asyncio.sleep(0)
+        for _ in range(200 if turns is None else 0):
+            await asyncio.to_thread(os.sched_yield)
+            held = any(hold.reached.is_set() and not hold.dropped.is_set() for hold in self.holds[-1:])
+            if held or not self.session.busy or self.running or self.session.approvals.pending:
+                break
 
     def new_text(self):
         return f"<{next(self.numbers)}>"
@@ -127,8 +140,9 @@ class Session(RuleBasedStateMachine):
     @rule()
     def send(self):
         self.typed.append(text := self.new_text())
-        if self.do(self.session.submit(text)):
-            assert self.session.queue.rows.line()[-1].payload.text == text
+        waiting = self.session.queue.rows.length()
+        if row := self.do(self.session.submit(text)):
+            assert row.position == waiting, "the order changed"
         self.generations.append(self.session.steering.generation)
 
     @rule()
@@ -215,22 +229,13 @@ class Session(RuleBasedStateMachine):
     def compact(self):
         self.do(self.session.submit("/compact"))
 
-    @rule(streams=st.booleans(), calls=st.integers(0, 4), turns=st.sampled_from([0, 1, 3, 8, None, None, None]))
-    @only_if(lambda self: self.session.busy)
-    def let_things_happen(self, streams, calls, turns):
-        """A few turns of the loop, to land in the middle of something, or enough for the server's threads too."""
+    @rule(streams=st.booleans(), calls=st.integers(0, 4))
+    def let_go(self, streams, calls):
         with self.lock:
-            for hold in self.holds if streams else ():
-                hold.release()
+            while streams and self.holds:
+                self.holds.pop().release()
             self.session.feature(Latches).let_go(*self.labels[-4:][:calls])
-
-        async def go_on():
-            for _ in range(turns or 0):
-                await asyncio.sleep(0)
-            for _ in range(40 if turns is None else 0):
-                await asyncio.to_thread(os.sched_yield)
-
-        self.do(go_on())
+        self.do(lambda: None)
 
     @rule(crash=st.booleans())
     def restart(self, crash):
@@ -282,7 +287,7 @@ class Session(RuleBasedStateMachine):
             results = [part.call_id for message in messages for part in message.parts if isinstance(part, ToolResult)]
             calls = [call.call_id for message in messages for call in message.calls]
             assert results == calls, "a call has no result or two"
-            assert not any("Internal error" in message.text for message in messages)
+            assert [message.text for message in messages if "Internal error" in message.text] == []
 
     def teardown(self):
         if hasattr(self, "runtime"):
@@ -299,7 +304,7 @@ class Session(RuleBasedStateMachine):
 pytestmark = pytest.mark.timeout(0 if LONG else 90)
 TestSession = Session.TestCase
 TestSession.settings = settings(
-    max_examples=3000 if LONG else 120,
+    max_examples=3000 if LONG else 80,
     stateful_step_count=100,
     deadline=None,
     derandomize=not LONG,

@@ -121,7 +121,10 @@ def record(arm):
     return {
         **dict.fromkeys(["taskID", "model", "runtimeRevision", "cohort"], ODD),
         **dict.fromkeys(["repetition", "elapsedMs", "startedAt"], 1),
-        **{"arm": arm, "outcome": "completed", "verified": True, "metricsStatus": "unavailable"},
+        "arm": arm,
+        "outcome": "completed",
+        "verified": True,
+        "metricsStatus": "unavailable",
         "plan": {"tasks": 1, "repetitions": 1, "arms": [ODD, "b"]},
         "environment": {"cpus": 1, **dict.fromkeys(["system", "machine", "axtui", "python", "node", "git"], ODD)},
     }

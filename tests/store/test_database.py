@@ -1,5 +1,7 @@
+import shutil
 import sqlite3
 import stat
+from contextlib import closing
 
 import pytest
 
@@ -68,3 +70,45 @@ def test_pages_cover_the_log_and_never_part_results_from_their_calls(tmp_path):
         pages.insert(0, page)
     assert {page[0].role for page in pages} == {"assistant"}
     assert [message for page in pages for message in page] == log.since()
+
+
+def test_a_newer_store_that_a_crash_left_with_its_log_is_not_touched_either(tmp_path):
+    newer = Database(tmp_path / "live")
+    newer.query("PRAGMA user_version = 999")
+    folder = shutil.copytree(tmp_path / "live", tmp_path / "crashed")
+    files = [folder / "axtui.db", folder / "axtui.db-wal"]
+    before = [file.read_bytes() for file in files]
+    with pytest.raises(StoreError, match="format 999"):
+        Database(folder)
+    assert [file.read_bytes() for file in files] == before
+
+
+def test_a_migration_can_rebuild_a_table_and_one_that_fails_changes_nothing(tmp_path, monkeypatch):
+    with closing(Database(tmp_path)) as old:
+        MessageLog(old, Sessions(old).create(tmp_path).id).append(Message("user", [Text("kept")]))
+        before = list(old._connection.iterdump())
+    rebuild = [
+        "CREATE TABLE new AS SELECT * FROM sessions",
+        "DROP TABLE sessions",
+        "ALTER TABLE new RENAME TO sessions",
+    ]
+    monkeypatch.setattr("axtui.store.database.MIGRATIONS", [*MIGRATIONS, rebuild, ["a mistake"]])
+    with pytest.raises(StoreError):
+        Database(tmp_path)
+    with closing(sqlite3.connect(tmp_path / "axtui.db")) as store:
+        assert (list(store.iterdump()), store.execute("PRAGMA user_version").fetchone()) == (before, (len(MIGRATIONS),))
+    monkeypatch.setattr("axtui.store.database.MIGRATIONS", [*MIGRATIONS, rebuild])
+    assert Database(tmp_path).query("SELECT count(*) FROM messages") == [(1,)]
+
+
+def test_a_new_store_waits_for_another_client_that_is_creating_it(tmp_path, monkeypatch):
+    with closing(sqlite3.connect(tmp_path / "axtui.db", isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        monkeypatch.setattr("axtui.store.database.time.sleep", lambda seconds: other.rollback())
+        assert Database(tmp_path).query("PRAGMA journal_mode") == [("wal",)]
+
+
+def test_a_restored_data_folder_becomes_private_again(tmp_path):
+    tmp_path.chmod(0o755)
+    Database(tmp_path)
+    assert stat.S_IMODE(tmp_path.stat().st_mode) == 0o700
