@@ -15,7 +15,7 @@ from axtui.store.sessions import Draft
 from axtui.ui.input_history import InputHistory
 from axtui.verify.contract import Contract, Criterion
 from axtui.verify.ledger import Ledger
-from tests.support.model_server import Call, Fail, Say, Think
+from tests.support.model_server import Call, Fail, Hold, Say, Think
 from tests.support.skills import CHECKS, FILES, verified
 from tests.worktree.repos import commit
 
@@ -40,7 +40,10 @@ async def test_write_the_sample(start, server, project, home):
         Call("task", description="a subagent", prompt="look"),
     ]
     await run.ask("see @pixel.gif, 你好\u2028", Say(Think("a thought"), "words", *calls))
-    await run.ask("refused", Fail(400, "an error"))
+    await run.ask("/retry")
+    server.script(Fail(400, "an error"))
+    await session.enqueue("a row that fails")
+    await run.idle()
 
     other = start(verify={"checks": {"types": CHECKS["types"]}, "reviewer": {"enabled": True}})
     other.session.feature(Verification).set_contract(
@@ -59,7 +62,9 @@ async def test_write_the_sample(start, server, project, home):
     await run.steer("a correction")
     hold.release()
     await run.idle()
-    await run.start_answer("running")
+    server.script(Say("still streaming", Hold()))
+    await session.enqueue("a row that runs")
+    await run.streamed("still streaming")
     await session.submit("a steered row")
     await session.steering.promote()
     for line in "a follow-up", "/compact", "!true":

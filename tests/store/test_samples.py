@@ -54,7 +54,7 @@ def install(version, project, *changes):
     data_dir().mkdir(parents=True)
     with closing(sqlite3.connect(data_dir() / "axtui.db", isolation_level=None)) as store:
         store.executescript(";".join([script.replace("/sample/project", str(project)), *changes]))
-        return store.execute("SELECT session_id FROM drafts").fetchone()[0]
+        return store.execute("SELECT session_id FROM corrections").fetchone()[0]
 
 
 def holds(read, stored):
