@@ -40,6 +40,9 @@ def search(stage, client, session, suffix):
         "`grep`, many lines": (partial(call, "grep", pattern="return"), ["-n", "return"]),
         "`grep`, none": (partial(call, "grep", pattern=r"absent_\w+_name"), ["-n", r"absent_\w+_name"]),
     }
+    first = Say(Call("grep", pattern=r"absent_\w+_name"))
+    stage.command("grep", "absent_name", program="git", codes=(0, 1))  # brings the files into the system's cache
+    yield "`grep`, none: a session's first, ms", timed(partial(stage.turn, client, session, first), 1)
     for label, (own, arguments) in cases.items():
         yield f"{label}: a whole turn, ms", own()
         if shutil.which("rg"):

@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import itertools
 import sysconfig
 from pathlib import Path
 
@@ -46,10 +45,10 @@ def section(number):
 
 def markdown(characters):
     sections, size = [], 0
-    for number in itertools.count():
-        sections.append(section(number))
-        if (size := size + len(sections[-1])) >= characters:
-            return "".join(sections)
+    while size < characters:
+        sections.append(section(len(sections)))
+        size += len(sections[-1])
+    return "".join(sections)
 
 
 def line(characters):

@@ -1,11 +1,11 @@
 """The tools that find files by name and by content."""
 
+import asyncio
 import os
 import re
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,9 +18,6 @@ from axtui.tools.walk import Survey, Walk
 MAX_PATHS = 200
 MAX_MATCHES = 100
 MAX_LINE_CHARACTERS = 300
-CHEAP_SECONDS = 0.02
-SURVEY_LIFE = 500
-"""A survey that was not cheap serves for this many times as long as it took."""
 
 Folder = Annotated[str, Meta(description="Where to look. Default: the project folder.")]
 
@@ -59,7 +56,8 @@ class Grep(Tool[GrepArguments]):
     read_only = True
 
     def __init__(self) -> None:
-        self._surveys: dict[tuple[Path, str], tuple[float, Survey]] = {}
+        self._searchable: set[int] = set()
+        self._last_survey = Survey()
 
     def accesses(self, arguments: GrepArguments, context: Context) -> Sequence[Access]:
         return [ReadPath(context.resolve(arguments.path or "."))]
@@ -91,16 +89,17 @@ class Grep(Tool[GrepArguments]):
     async def _search(
         self, walk: Walk, arguments: GrepArguments, admits: Callable[[str], bool]
     ) -> tuple[list[tuple[str, Any]], Survey]:
-        key, start = (walk.target, arguments.include or ""), time.monotonic()
-        self._surveys = {key: kept for key, kept in self._surveys.items() if kept[0] > start}
-        if key in self._surveys:
-            survey = self._surveys[key][1]
-            with suppress(ToolError, OSError):  # The tree may have changed since.
-                return await walk.first_matches(MAX_MATCHES + 1, arguments.pattern, survey, admits), survey
-        survey = await walk.survey()
-        if (took := time.monotonic() - start) > CHEAP_SECONDS:
-            self._surveys[key] = start + SURVEY_LIFE * took, survey
-        return await walk.first_matches(MAX_MATCHES + 1, arguments.pattern, survey, admits), survey
+        """Searches beside the survey, on the guess that it will come out as the last one did."""
+        guess, surveying = self._last_survey, asyncio.ensure_future(walk.survey(self._searchable))
+        search = partial(walk.first_matches, MAX_MATCHES + 1, arguments.pattern, admits=admits)
+        try:
+            rows = None
+            with suppress(ToolError, OSError):
+                rows = await search(survey=guess)
+            survey = self._last_survey = await surveying
+        finally:
+            surveying.cancel()
+        return await search(survey=survey) if rows is None or survey != guess else rows, survey
 
 
 async def project_files(root: Path) -> list[str]:

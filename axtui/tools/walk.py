@@ -22,6 +22,7 @@ from axtui.tools.textfile import MAX_FILE_BYTES, SNIFF_BYTES, Encoding, shown
 T = TypeVar("T")
 
 MAX_SHUT_FOLDERS = 100
+SPARE_STATES = 1_000_000
 
 
 class Survey(Struct, frozen=True):
@@ -119,33 +120,42 @@ class Walk:
             raise ToolError(f"Bad pattern: {error}. It matches within one line; escape ( [ and the like.") from error
         return await self._past_shut_folders(lambda: _first(count, rows))
 
-    async def survey(self) -> Survey:
-        """Reads every file once."""
+    async def survey(self, searchable: set[int]) -> Survey:
+        """Reads each file whose present state is not yet among the `searchable`, and adds it if it belongs."""
         names, survey = await self.files(), Survey()
+        if len(searchable) > 2 * len(names) + SPARE_STATES:
+            searchable.clear()
         for start in range(0, len(names), 2000):  # In parts, so that cancelling stops the work.
-            await asyncio.to_thread(self._sort_out, names[start : start + 2000], survey)
+            await asyncio.to_thread(self._sort_out, names[start : start + 2000], searchable, survey)
+        survey.unreadable.sort()
         survey.not_utf8.sort()
         return survey
 
-    def _sort_out(self, names: list[str], survey: Survey) -> None:
+    def _sort_out(self, names: list[str], searchable: set[int], survey: Survey) -> None:
         for name in names:
             try:
-                # The search follows no link either.
-                descriptor = os.open(self._prefix + name, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW)
-                try:
-                    data = os.read(descriptor, 8 * SNIFF_BYTES)
-                    if len(data) == 8 * SNIFF_BYTES and b"\0" not in data:
-                        data += os.read(descriptor, MAX_FILE_BYTES - len(data))
-                finally:
-                    os.close(descriptor)
-                if not data.isascii() and b"\0" not in data and len(data) < MAX_FILE_BYTES:
-                    data.decode(Encoding.of(data, self.base).codec)
+                status = os.lstat(self._prefix + name)
+                if (state := hash((status.st_ino, status.st_ctime_ns, status.st_size))) not in searchable:
+                    self._decode(name)
+                    searchable.add(state)
             except UnicodeDecodeError:
                 survey.not_utf8.append(name)
             except PermissionError:
                 survey.unreadable.append(name)
             except OSError:
                 continue
+
+    def _decode(self, name: str) -> None:
+        # The search follows no link either.
+        descriptor = os.open(self._prefix + name, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW)
+        try:
+            data = os.read(descriptor, 8 * SNIFF_BYTES)
+            if len(data) == 8 * SNIFF_BYTES and b"\0" not in data:
+                data += os.read(descriptor, MAX_FILE_BYTES - len(data))
+        finally:
+            os.close(descriptor)
+        if not data.isascii() and b"\0" not in data and len(data) < MAX_FILE_BYTES:
+            data.decode(Encoding.of(data, self.base).codec)
 
 
 Row = TypeVar("Row", bound=tuple[Any, ...])

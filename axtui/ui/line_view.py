@@ -4,8 +4,6 @@ from collections.abc import Sequence
 
 from rich.segment import Segment
 from rich.style import Style
-from textual.color import Color
-from textual.filter import LineFilter
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
@@ -18,10 +16,10 @@ _STYLE_LIMIT = 2000
 
 
 class _Painter:
-    """Turns rows into Textual strips or escape sequences, for one width, base style and set of filters."""
+    """Turns rows into Textual strips or escape sequences, for one width and base style."""
 
-    def __init__(self, view: Widget, width: int, base: Style, filters: Sequence[LineFilter]) -> None:
-        self.key = (width, base, filters)
+    def __init__(self, view: Widget, width: int, base: Style) -> None:
+        self.key = (width, base)
         self._app = view.app
         # Keyed by identity, since hashing a Style runs Python code. Each value keeps its key's object alive.
         self._styles: dict[int, tuple[Style | None, Style | None, str]] = {}
@@ -68,18 +66,14 @@ class _Painter:
         if known is None:
             if len(self._styles) > _STYLE_LIMIT:
                 self._styles.clear()
-            _, base, filters = self.key
-            sample = [Segment("", base + style)]
-            for line_filter in filters:
-                sample = line_filter.apply(sample, Color.from_rich_color(base.bgcolor))
-            shown = sample[0].style
+            shown = self.key[1] + style
             codes = textual_private.style_codes(self._app, shown) if shown else ""
             known = self._styles[id(style)] = style, shown, f"\x1b[0;{codes}m" if codes else "\x1b[0m"
         return known
 
 
 class LineView(Widget, can_focus=False):
-    """It draws every cell of its region itself, so CSS may size and place it but gives it no padding or border."""
+    """It draws every cell of its region itself. CSS sizes and places it, and Textual's themes play no part."""
 
     ALLOW_SELECT = False
     auto_links = False
@@ -132,7 +126,7 @@ class LineView(Widget, can_focus=False):
         return self.render_lines(Region(0, y, self.outer_size.width, 1))[0]
 
     def _painter_for(self, width: int) -> _Painter:
-        key = (width, self._base, self.get_line_filters())
+        key = (width, self._base)
         if self._painter is None or self._painter.key != key:
             self._painter = _Painter(self, *key)
         return self._painter

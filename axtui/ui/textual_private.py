@@ -1,6 +1,5 @@
 """Every use of a private Textual name. Each has a test that fails when Textual changes it."""
 
-import os
 from typing import Any
 
 from rich.color import ColorSystem
@@ -9,27 +8,10 @@ from rich.style import Style
 from textual import _xterm_parser
 from textual._compositor import CompositorUpdate
 from textual.app import App
-from textual.filter import Monochrome, NoColor
 from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
-from textual.theme import Theme
 from textual.widget import Widget
-
-
-def use_theme(app: App[Any], theme: Theme) -> None:
-    """Sets the theme. Before the app runs, this spares it a second pass over the CSS."""
-    app.register_theme(theme)
-    if app.is_running:
-        app.theme = theme.name
-    else:
-        app.set_reactive(App.theme, theme.name)
-        app.stylesheet.set_variables(app.get_css_variables())
-        app._refresh_truecolor_filter(app.ansi_theme)
-    # Textual answers NO_COLOR with shades of grey, which are still colour codes, and even when it is empty.
-    app._filters[:] = [each for each in app._filters if not isinstance(each, Monochrome | NoColor)]
-    if os.environ.get("NO_COLOR"):
-        app._filters.append(NoColor())
 
 
 def uncovered_region(widget: Widget) -> Region | None:

@@ -1,16 +1,12 @@
-"""Themes: the colours in a theme file, as Rich styles for rows and as Textual's CSS variables."""
+"""Themes: the colours in a theme file, as Rich styles."""
 
 import os
 import re
 from dataclasses import fields
-from typing import TYPE_CHECKING, Any
 
 from rich.style import Style
 
 from axtui.config.datafile import Strict, load_named, quick_dataclass
-
-if TYPE_CHECKING:
-    from textual.app import App
 
 DEFAULT = "default"
 _HUES = "black|red|green|yellow|blue|magenta|cyan|white"
@@ -51,7 +47,7 @@ class Theme(Strict):
                     'or one of the terminal\'s colours, such as "blue" or "bright_blue".'
                 )
             if len(colour) == len("#rgb") and colour[0] == "#":
-                object.__setattr__(self, key, "#" + "".join(digit * 2 for digit in colour[1:]))
+                setattr(self, key, "#" + "".join(digit * 2 for digit in colour[1:]))
 
     def colours(self) -> dict[str, str]:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
@@ -103,42 +99,3 @@ class Palette:
 
         self.match = self.warning + self.selection + Style(underline=True)
         self.current_match = self.warning + self.background + Style(reverse=True, bold=True)
-
-
-def apply_theme(app: "App[Any]", theme: Theme) -> None:
-    """Makes Textual's own widgets follow `theme`. Works before the app runs, and while it does."""
-    from textual.theme import Theme as TextualTheme
-
-    from axtui.ui.textual_private import use_theme
-
-    css = {key: colour if colour[0] == "#" else f"ansi_{colour}" for key, colour in theme.colours().items()}
-    native = any(colour.startswith("ansi_") for colour in css.values())
-    variables = {
-        "surface": css["surface"],
-        "border": css["border"],
-        "border-blurred": css["border"],
-        "text-muted": css["muted"],
-        "ansi-background": css["background"],
-        "ansi-foreground": css["text"],
-        # With native colours, TextArea reverses these two itself.
-        "input-cursor-background": css["surface" if native else "text"],
-        "input-cursor-foreground": css["text" if native else "surface"],
-        "input-cursor-text-style": "reverse" if native else "none",
-        "input-selection-background": css["selection"],
-        "input-selection-foreground": css["text"],
-    }
-    textual_theme = TextualTheme(
-        name=f"axtui-{hash(tuple(vars(theme).values())):x}",
-        primary=css["accent"],
-        warning=css["warning"],
-        error=css["error"],
-        success=css["success"],
-        foreground=css["text"],
-        background=css["background"],
-        surface=css["surface"],
-        panel=css["surface"],
-        dark=theme.dark,
-        variables=variables,
-        ansi=native,
-    )
-    use_theme(app, textual_theme)

@@ -45,6 +45,7 @@ class Client(AxtuiApp):
 
     async def click_on(self, text):
         await self.shows(text)
+        await self.until(lambda: self.frame.dock.outer_size.height == len(self.frame.dock.rows), "the dock's layout")
         y, line = next((y, line) for y, line in enumerate(self.text.split("\n")) if text in line)
         await self.pilot.click(offset=(line.index(text) + 1, y))
 

@@ -9,6 +9,7 @@ from axtui.config.settings import PermissionRules
 from axtui.permissions.policy import Policy
 from axtui.tools.base import Context, ToolError
 from axtui.tools.search import project_files
+from axtui.tools.walk import Walk
 
 
 def make(folder, *names, text="needle\n"):
@@ -82,6 +83,17 @@ async def test_grep_finds_a_line_however_the_file_was_saved(call, project, codec
     (project / "binary").write_bytes(b"needle\n\xe9\0")
     text = "needle caf\ufffd" if codec == "latin-1" else "needle café"
     assert (await call("grep", pattern="^needle( caf.)?$", path=path)).text == f"f:1:needle\nf:2:{text}"
+
+
+async def test_grep_sees_a_file_that_stops_being_utf8_and_reads_no_other_twice(call, project, monkeypatch):
+    read, decode = [], Walk._decode
+    monkeypatch.setattr(Walk, "_decode", lambda walk, name: read.append(name) or decode(walk, name))
+    for name in "ab":
+        (project / name).write_text("nothing\n")
+    assert (await call("grep", pattern="needle")).text == "No matches."
+    (project / "b").write_bytes("café needle\n".encode("latin-1"))
+    assert (await call("grep", pattern="needle")).text.startswith("b:1:caf")
+    assert sorted(read) == ["a", "b", "b"]
 
 
 async def test_grep_withholds_what_may_not_be_read(call, workspace, project, tmp_path):

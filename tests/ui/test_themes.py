@@ -1,15 +1,17 @@
 import json
+import re
 
 import pytest
 from textual.color import Color
-from textual.widgets import TextArea
 
 from axtui.config.datafile import load, named_files
+from axtui.config.saving import save_user_settings
 from axtui.errors import Invalid
 from axtui.paths import config_dir, shipped_dir
 from axtui.ui.render.diff import diff_rows
-from axtui.ui.theme import Palette, Theme, apply_theme, load_theme
-from tests.ui.transcript.stage import assistant, lines, staged, transcript_of
+from axtui.ui.theme import Palette, Theme, load_theme
+from tests.support.model_server import Say
+from tests.ui.transcript.stage import assistant, lines, transcript_of
 
 SHIPPED = sorted(path.stem for path in shipped_dir("themes").glob("*.json"))
 INKS = ["text", "muted", "accent", "success", "warning", "error"]
@@ -89,20 +91,10 @@ async def test_without_colour_attributes_and_marks_carry_the_meaning(monkeypatch
         assert lines(view) == ["run `ls`", "│", "│ code"]
 
 
-@pytest.mark.parametrize("first", ["paper", "terminal"])
-async def test_textuals_widgets_follow_the_theme(first):
-    field = TextArea()
-    async with staged(field, theme=first) as pilot:
-        app = pilot.app
-        for name in first, "ember", "terminal":
-            if name != first:
-                apply_theme(app, load_theme(name))
-                await pilot.pause()
-            theme = load_theme(name)
-            if name == "terminal":
-                assert app.get_line_filters() == []
-            else:
-                assert app.screen.styles.background == Color.parse(theme.background)
-                assert field.styles.background == Color.parse(theme.surface)
-                assert field.get_component_styles("text-area--selection").background == Color.parse(theme.selection)
-            first = None
+@pytest.mark.parametrize(("theme", "environment"), [("terminal", {}), ("dark", {"NO_COLOR": "1"})])
+def test_no_colour_of_axtuis_own_reaches_the_terminal(terminal, server, theme, environment):
+    save_user_settings(theme=theme)
+    server.script(Say("# Title\n```python\nimport os\n```\nThe end."))
+    codes = b";".join(re.findall(rb"\x1b\[([\d;]*)m", terminal("hi", environment=environment).shows("The end.").output))
+    colours = {int(code) for code in codes.split(b";") if code and int(code) >= 30} - {39, 49}
+    assert not colours & {38, 48} and bool(colours) != bool(environment)

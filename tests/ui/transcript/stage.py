@@ -10,7 +10,7 @@ from textual.drivers.headless_driver import HeadlessDriver
 
 from axtui.messages import Message, Text, ToolCall, ToolResult
 from axtui.ui.render.text import row_text
-from axtui.ui.theme import Palette, apply_theme, load_theme
+from axtui.ui.theme import Palette, load_theme
 from axtui.ui.transcript import Transcript
 
 KEYS = {"scroll_end": "f4", "fold_toggle": "f5", "steer_hurry": "f6"}
@@ -25,9 +25,8 @@ class _RecordingDriver(HeadlessDriver):
 
 
 class Stage(App):
-    def __init__(self, *widgets, theme="dark"):
+    def __init__(self, *widgets):
         super().__init__(driver_class=_RecordingDriver)
-        apply_theme(self, load_theme(theme))
         self.widgets, self.written, self.wrote, self.selected = widgets, "", asyncio.Event(), []
 
     def compose(self):
@@ -49,8 +48,8 @@ class Stage(App):
 
 
 @asynccontextmanager
-async def staged(*widgets, size=(60, 12), theme="dark"):
-    async with Stage(*widgets, theme=theme).run_test(size=size, headless=False) as pilot:
+async def staged(*widgets, size=(60, 12)):
+    async with Stage(*widgets).run_test(size=size, headless=False) as pilot:
         yield pilot
 
 
@@ -70,7 +69,7 @@ class Pages:
 @asynccontextmanager
 async def transcript_of(messages=(), size=(60, 12), theme="dark"):
     view = Transcript(Palette(load_theme(theme)), KEYS.__getitem__)
-    async with staged(view, size=size, theme=theme) as pilot:
+    async with staged(view, size=size) as pilot:
         view.load(messages if isinstance(messages, Pages) else Pages(messages))
         view.flush()
         yield view, pilot

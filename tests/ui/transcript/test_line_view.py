@@ -78,18 +78,6 @@ async def test_rows_shown_behind_a_screen_or_in_a_batch_arrive_later():
         await pilot.app.until_written("batched")
 
 
-async def test_no_color_sends_no_colour_codes(monkeypatch):
-    monkeypatch.setenv("NO_COLOR", "1")
-    view = view_of(1)
-    async with staged(Static("[red]plain"), view) as pilot:
-        await pilot.pause()
-        monkeypatch.delenv("NO_COLOR")
-        show(view, "coloured")
-        cells = [cell for row in pilot.app.terminal().buffer.values() for cell in row.values()]
-        assert display(pilot.app)[:2] == ["plain", "coloured"]
-        assert {(cell.fg, cell.bg) for cell in cells} == {("default", "default")}
-
-
 async def test_a_crash_ends_the_app_with_its_error():
     with pytest.raises(ZeroDivisionError):
         async with staged() as pilot:
