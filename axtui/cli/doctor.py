@@ -92,7 +92,7 @@ def _terminal() -> Iterator[Finding]:
     if "TMUX" in os.environ and shutil.which("tmux"):
         shown = subprocess.run(["tmux", "show", "-s"], capture_output=True, text=True).stdout
         advice = {
-            "extended-keys off": "shift+enter sends instead of starting a line (ctrl+j works). Add: set -s extended-keys on",
+            "extended-keys off": "shift+enter sends (ctrl+j starts a line). Add: set -s extended-keys on",
             "escape-time 500": "Esc lags by half a second. Add: set -s escape-time 10",
             "set-clipboard off": "Copies stay inside tmux. Add: set -s set-clipboard external",
         }

@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from axtui.errors import Invalid
 from axtui.evals.fixture import Fixture, fresh_fixture
-from axtui.evals.manifest import Manifest, Oracle, Task
+from axtui.evals.manifest import File, Manifest, Oracle, Task
 from axtui.evals.tree import Exit, run_tree
 
 
@@ -32,7 +32,7 @@ class Oracles:
 
     async def fault(self, task: Task) -> str | None:
         """What is wrong with the task's oracle. Each run has a fixture of its own, which it is free to spoil."""
-        cases = [("on the untouched fixture", [], 1)]
+        cases: list[tuple[str, list[File], int]] = [("on the untouched fixture", [], 1)]
         if task.reference is not None:
             cases.append(("on the reference solution", task.reference, 0))
         for where, changes, wanted in cases:

@@ -80,7 +80,7 @@ class Tool(ABC, Generic[A]):
         try:
             # Not strict, because small models write numbers and booleans as strings.
             return msgspec.json.decode(raw, type=self.arguments, strict=False)
-        except msgspec.DecodeError as error:
+        except (msgspec.DecodeError, RecursionError) as error:
             names = ", ".join(self.parameters.get("properties", ()))
             raise ToolError(f"Bad arguments for {self.name}: {error}. It takes a JSON object of: {names}.") from error
 

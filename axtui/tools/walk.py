@@ -68,13 +68,15 @@ class Walk:
 
     async def _past_shut_folders(self, attempt: Callable[[], Awaitable[T]]) -> T:
         while True:
+            skipped = set(self.shut)  # A walk beside this one may meet the same folder first.
             try:
                 return await attempt()
             except ValueError as error:
                 place = re.match(f"{re.escape(self._prefix)}(.+?): .*os error", str(error))
-                if not place or place[1] in self.shut or len(self.shut) == MAX_SHUT_FOLDERS:
+                if not place or place[1] in skipped or len(skipped) >= MAX_SHUT_FOLDERS:
                     raise ToolError(f"The search failed: {error}") from error
-                self.shut.append(place[1])
+                if place[1] not in self.shut:
+                    self.shut.append(place[1])
 
     async def _names(self, before: str | None = None) -> AsyncGenerator[tuple[str], None]:
         async with aclosing(self.rgapi.fda_iter(**self._options(before))) as paths:

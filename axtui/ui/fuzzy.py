@@ -9,7 +9,7 @@ SLICE = 4000
 
 
 class PathIndex:
-    """Matches in a file's name come first, then in its path, then scattered letters; shorter paths first within each."""
+    """Matches in a file's name come first, then in its path, then scattered letters. Shorter paths win a tie."""
 
     def __init__(self, paths: Iterable[str]) -> None:
         ordered = sorted((path for path in paths if path.isprintable()), key=lambda path: (len(path), path))

@@ -93,6 +93,16 @@ async def test_turns_go_back_and_forth_also_after_a_restart(start, project, serv
     assert len(server.requests) == requests
 
 
+async def test_the_context_in_use_follows_undo_and_redo(start):
+    run = start()
+    await run.ask("first", Say("one", tokens=3000))
+    await run.ask("second", Say("two", tokens=9000))
+    await undo(run)
+    assert 3000 <= run.session.model.spend.context < 3100
+    await redo(run)
+    assert 9000 <= run.session.model.spend.context < 9100
+
+
 async def test_the_users_edits_stay(start, project):
     write(project, {"a": "0", "b": "0", "c": "0"})
     run = start()

@@ -77,6 +77,7 @@ class Session(RuleBasedStateMachine):
         if isinstance(event, CallChanged) and event.state in ("shared", "exclusive"):
             if event.call.call_id in self.finished_calls or self.session.turns.current.interrupted:
                 self.faults.append("an aborted call ran")
+                self.session.feature(Latches).let_go(*self.labels)  # or the interrupt would never return
             self.running[event.call.call_id] = event.state
             if len(self.running) > 1 and "exclusive" in self.running.values():
                 self.faults.append("an exclusive call overlapped another")

@@ -15,7 +15,7 @@ async def export_bundle(desk: Desk, target: str = "") -> Path:
     usual = session.folder / f"evidence-{time.strftime('%Y%m%d-%H%M%S')}.json"
     path = session.workspace.resolve(target) if target else usual
     if target and path.exists():
-        raise Conflict(f"{path} exists. Choose another name.")
+        raise Conflict(f"{target} exists. Choose another name.")
     if path.is_relative_to(session.directory) and any(state.check.hidden for state in assessment.facts.checks):
         raise Invalid("The bundle shows the hidden checks, so it cannot go into the project, where the model reads.")
     data = bundle(assessment, desk.bench.ledger, sessionID=session.id, results=desk.references.all())

@@ -68,10 +68,7 @@ def pick_session(app: "AxtuiApp", session_id: str) -> None:
         return
     choices = [
         Choice(
-            info.id,
-            info.title or "(untitled)",
-            info.id,
-            "this one" if info.id == app.session.id else _when(info.updated),
+            info.id, info.title or "(untitled)", aside="this one" if info.id == app.session.id else _when(info.updated)
         )
         for info in app.runtime.sessions.recent(app.session.directory)
     ]
