@@ -20,10 +20,10 @@ from axtui.ui.controls import (
 from axtui.ui.dialogs import approval, base, queue
 
 _EVERYDAY = (
+    steering,
     composing,
     drafting,
     copying,
-    steering,
     approval,
     verification,
     changes,

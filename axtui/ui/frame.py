@@ -42,7 +42,7 @@ class Frame:
         strip = [] if wide or app.dialog else indented(followups_strip(app, width - 2))
         others = [] if wide or app.dialog else [row for panel in _PANELS for row in panel.strip(app, width - 2)]
         top = [activity_line(app, width - 2, not strip), *self._message_rows(width - 2), *others]
-        self._above = indented(top) + strip
+        self._above = [_BLANK] * (app.session.busy and not app.dialog) + indented(top) + strip
         if not app.dialog and app.waiting:
             self._above += app.waiting.waiting_rows(width, max(5, min(height // 2, height - len(self._above) - 7)))
         self._below = indented([status_line(app, width - 2)])

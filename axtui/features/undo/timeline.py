@@ -83,7 +83,7 @@ class Timeline:
             result = Result(current, saved_in)
             with session.database.transaction():
                 (self._take_back if plan.kind == "undo" else self._bring_back)(result)
-                session.model.set_context(session.compaction.used())
+            session.model.set_context(session.compaction.used())
             return result
 
     def _take_back(self, result: Result) -> None:

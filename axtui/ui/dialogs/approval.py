@@ -27,7 +27,8 @@ class ApprovalDialog(TextDialog):
 
     def _what_is_asked(self, width: int) -> Sequence[Row]:
         palette, approval = self.app.palette, self.approval
-        rows = paragraph(spelled_out(approval.subject), palette.text + palette.bold, width)
+        subject = approval.subject.removeprefix(f"{self.app.session.directory}/") if approval.diff else approval.subject
+        rows = paragraph(spelled_out(subject), palette.text + palette.bold, width)
         rows += paragraph(approval.reason, palette.muted, width) if approval.reason else []
         if approval.always:
             rows += paragraph(f"Always would allow: {', '.join(approval.always)}", palette.muted, width)

@@ -7,7 +7,15 @@ from axtui.ui.dialogs.base import Choice, Hints, Picker
 if TYPE_CHECKING:
     from axtui.ui.app import AxtuiApp
 
-_WHERE = {"editor": "typing", "dialog": "dialogs", "list": "lists", "queue": "/queue", "approval": "approvals"}
+_WHERE = {
+    "composer": "composer",
+    "global": "anywhere",
+    "editor": "typing",
+    "dialog": "dialogs",
+    "list": "lists",
+    "queue": "/queue",
+    "approval": "approvals",
+}
 
 
 class HelpDialog(Picker):
@@ -16,13 +24,7 @@ class HelpDialog(Picker):
     def __init__(self, app: "AxtuiApp") -> None:
         choices = []
         for action in app.actions.values():
-            label = (
-                f"/{action.slash}"
-                if action.slash
-                else f"({_WHERE[action.context]})"
-                if action.context in _WHERE
-                else ""
-            )
+            label = f"/{action.slash}" if action.slash else f"({_WHERE[action.context]})"
             if action.summary:
                 choices.append(Choice(action.id, label, action.summary, ", ".join(app.keymap.labels(action.id)[:2])))
         listed = {choice.label for choice in choices}

@@ -49,10 +49,12 @@ class _Line:
         stop = self._prefix.stopped_at
         if self._promoted(row):
             words = f"{self._app.keymap.label('input_submit_steer')} takes it"
+        elif problem := why_not_steerable(row):
+            words = f"can't steer: {problem.removeprefix('is ')}"
         elif stop and row.id == stop.id:
             words = self._prefix.reason or ""
-        elif problem := why_not_steerable(row) or (row.status == "paused" and "is paused"):
-            words = problem
+        elif row.status == "paused":
+            words = "paused"
         else:
             words = f"waits behind {(stop.position or 0) + 1}" if stop else "waits its turn"
         return Segment(words.removeprefix("is "), self._style(row))

@@ -63,9 +63,10 @@ async def test_ticks_and_typing_cause_no_layout_and_an_idle_client_has_no_timer(
     await app.shows("◐ Working")
     await app.pilot.pause()
     layouts = []
-    monkeypatch.setattr(app.screen, "_refresh_layout", lambda *args, **options: layouts.append(1))
-    await app.press("some words")
-    await app.hides("◐ Working")
+    with monkeypatch.context() as patch:
+        patch.setattr(app.screen, "_refresh_layout", lambda *args, **options: layouts.append(1))
+        await app.press("some words")
+        await app.hides("◐ Working")
     assert layouts == []
     hold.release()
     await app.hides("Working")
