@@ -5,6 +5,7 @@ import functools
 import itertools
 import os
 import re
+import sys
 import tempfile
 import threading
 from contextlib import suppress
@@ -24,6 +25,7 @@ from tests.support.long_mode import LONG
 from tests.support.model_server import Call, Drop, Fail, Hold, ModelServer, Say, Think
 from tests.support.sessions import Driver, Latches
 
+PATIENCE = 20
 PICK = st.integers(0, 5)
 ANSWERS = ["calls", "calls", "asking", "prose", "thinking", "half a call", "finished"]
 FAULTS = ["refused", "dropped", "overloaded", "overflow"]
@@ -114,7 +116,10 @@ class Session(RuleBasedStateMachine):
             with suppress(AxtuiError):
                 return await work if asyncio.iscoroutine(work) else work()
 
-        result = self.loop.run_until_complete(refusals_are_fine())
+        work_done = self.loop.create_task(refusals_are_fine())
+        if not self.loop.run_until_complete(asyncio.wait([work_done], timeout=PATIENCE))[0]:
+            raise AssertionError(f"the session hangs: {self.faults}")
+        result = work_done.result()
         self.loop.run_until_complete(self.go_on(next(self.paces)))
         return result
 
@@ -291,6 +296,9 @@ class Session(RuleBasedStateMachine):
             assert [message.text for message in messages if "Internal error" in message.text] == []
 
     def teardown(self):
+        if error := sys.exception():
+            # Real threads may not repeat a failure, and Hypothesis then reports only that its replay differed.
+            print(f"E {error!r}", file=sys.stderr)
         if hasattr(self, "runtime"):
             self.draining = True
             self.do(self.runtime.aclose())
