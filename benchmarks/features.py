@@ -1,4 +1,4 @@
-"""Parallel reads, edits, undo, compaction, verification and evaluations."""
+"""Parallel reads, edits, undo, verification and compaction."""
 
 from functools import partial
 

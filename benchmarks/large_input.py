@@ -5,7 +5,7 @@ from functools import partial
 
 from benchmarks import samples
 from benchmarks.model import paced
-from benchmarks.screen import END
+from benchmarks.screen import COLUMNS, END, ROWS
 from benchmarks.stage import sized, timed
 from tests.support.model_server import Call, Hold, Say
 from tests.support.terminal import CTRL_S, ENTER, ESCAPE
@@ -39,7 +39,8 @@ def streamed(stage, text):
         stream_to_end(screen)
         yield "Esc until the turn has stopped, ms", stopped(screen)
         screen.rest()
-        yield "Scroll a page, ms", screen.time_to_rest(PAGE_UP)
+        if text.count("\n") > ROWS or len(text) > ROWS * COLUMNS:
+            yield "Scroll a page, ms", screen.time_to_rest(PAGE_UP)
     whole = Say(*[text[at : at + 200] for at in range(0, len(text), 200)], f"\n\n{END}")
     with stage.screen() as screen:
         stage.server.script(whole)

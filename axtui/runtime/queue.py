@@ -40,10 +40,13 @@ class Queue:
         self._changed = changed
         self.rows = QueueRows(database, session_id)
         self.being_edited: set[str] = set()
+        self.version = 0
+        """Differs whenever the rows may."""
 
     @contextmanager
     def _change(self) -> Iterator[None]:
         with self._database.transaction():
+            self.version += 1
             yield
             self._database.after_commit(self._changed)
 

@@ -38,6 +38,7 @@ class Row(msgspec.Struct, rename={"session_id": "sessionID"}):
 
 
 _payloads = msgspec.json.Decoder(Payload)
+_PAST_THE_END = 1 << 62
 
 
 def session_of_row(database: Database, row_id: str) -> str:
@@ -48,7 +49,10 @@ def session_of_row(database: Database, row_id: str) -> str:
 
 
 class QueueRows:
-    """Positions in line are always 0, 1, 2… Call the methods that write inside a transaction."""
+    """Positions in line are always 0, 1, 2… Call the methods that write inside a transaction.
+
+    Stored positions count from wherever the head stands, so that taking the head moves no other row.
+    """
 
     def __init__(self, database: Database, session_id: str) -> None:
         self._database = database
@@ -70,7 +74,7 @@ class QueueRows:
 
     def length(self) -> int:
         sql = "SELECT coalesce(max(position) + 1, 0) FROM queue WHERE session_id = ?"
-        return int(self._database.query(sql, self._session_id)[0][0])
+        return int(self._database.query(sql, self._session_id)[0][0]) - self._head()
 
     def get(self, row_id: str) -> Row:
         rows = self._select("id = ?", row_id)
@@ -87,17 +91,16 @@ class QueueRows:
 
     def update(self, row: Row, status: Status, position: int | None) -> Row:
         """Stores `row`'s kind and payload with this status, and moves the others to make or close room."""
-        if position != row.position:
-            shift = "UPDATE queue SET position = position + ? WHERE session_id = ? AND position >= ?"
-            if row.position is not None:
-                self._database.query(shift, -1, self._session_id, row.position + 1)
-            if position is not None:
-                self._database.query(shift, 1, self._session_id, position)
+        head = self._head()
+        if position != row.position and (row.position, position) != (0, None):
+            old, new = (_PAST_THE_END if place is None else head + place for place in (row.position, position))
+            shift = "UPDATE queue SET position = position + ? WHERE session_id = ? AND position BETWEEN ? AND ?"
+            self._database.query(shift, 1 if new < old else -1, self._session_id, *sorted((old, new)))
         self._database.query(
             "UPDATE queue SET kind = ?, status = ?, position = ?, delivered = ?, payload = ?, updated = ? WHERE id = ?",
             row.kind,
             status,
-            position,
+            None if position is None else head + position,
             row.payload.message_id is not None,
             self._database.pack(row.payload),
             now_ms(),
@@ -118,11 +121,17 @@ class QueueRows:
         sql = "UPDATE queue SET session_id = ? WHERE session_id = ? AND position IS NOT NULL"
         self._database.query(sql, session_id, self._session_id)
 
+    def _head(self) -> int:
+        sql = "SELECT coalesce(min(position), 0) FROM queue WHERE session_id = ?"
+        return int(self._database.query(sql, self._session_id)[0][0])
+
     def _select(self, clause: str, *values: object) -> list[Row]:
-        sql = f"SELECT id, kind, status, position, CAST(payload AS BLOB) FROM queue WHERE session_id = ? AND {clause}"
+        columns = "id, kind, status, position - ?, CAST(payload AS BLOB)"
+        sql = f"SELECT {columns} FROM queue WHERE session_id = ? AND {clause}"
+        found = self._database.query(sql, self._head(), self._session_id, *values)
         return [
             Row(row_id, self._session_id, kind, status, position, self._payload(payload))
-            for row_id, kind, status, position, payload in self._database.query(sql, self._session_id, *values)
+            for row_id, kind, status, position, payload in found
         ]
 
     def _payload(self, body: bytes) -> Payload:

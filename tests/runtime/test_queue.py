@@ -153,6 +153,17 @@ async def test_a_row_whose_attachment_has_gone_fails_without_being_lost(start, p
     assert run.said == ["work", "see this"]
 
 
+async def test_taking_the_head_or_moving_a_row_one_place_writes_no_distant_row(start):
+    queue, connection = (run := start()).session.queue, run.session.database._connection
+    rows = [queue.add_missed_draft(str(number), "paused") for number in range(100)]
+    before = connection.total_changes
+    queue.cancel(rows[0].id)
+    queue.reorder(rows[2].id, 0)
+    assert connection.total_changes - before < 10
+    assert [(row.position, row.payload.text) for row in queue.rows.line(3)] == [(0, "2"), (1, "1"), (2, "3")]
+    assert queue.rows.length() == 99
+
+
 async def test_a_row_added_to_an_idle_session_runs_at_once(start):
     run = start()
     await run.session.enqueue("hello")

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -152,6 +153,9 @@ class Verification(Feature):
 
     async def before_call(self, call: ToolCall, tool: Tool[Any]) -> str | None:
         if not tool.read_only:
+            if self.trail.base is None:
+                # The turn's end needs it, and Esc should not wait for an import.
+                await asyncio.to_thread(import_module, "axtui.features.verification.closing")
             self._owner._files_may_change()
         return None if isinstance(tool, VerifyProject) else self._watcher.screen(call, tool)
 

@@ -62,11 +62,14 @@ class QueueDialog(ListDialog[queue_rows.Row]):
         super().__init__(app, "")
         self._queue = app.session.queue
         self._history = False
+        self._loaded: tuple[int, bool] | None = None
         self._reload()
 
     def _reload(self) -> None:
         """The selection follows its row, wherever that has moved."""
-        before = self.selected
+        if self._loaded == (wanted := (self._queue.version, self._history)):
+            return
+        self._loaded, before = wanted, self.selected
         self.items = self._queue.rows.history() if self._history else self._queue.rows.line()
         places = (index for index, row in enumerate(self.items) if before and row.id == before.id)
         self.move_to(next(places, self.position))

@@ -25,6 +25,10 @@ class SearchDialog(Prompt):
         """Whether the text was new."""
         if self.field.text == self._searched:
             return False
+        if self.app.transcript.load_more():
+            # A page at a time, so that keys are answered meanwhile.
+            self.app.timers.start("search", 0, self._search)
+            return True
         self._searched = self.field.text
         self._total = self._number = self.app.transcript.search(self._searched)
         self.app.redraw_soon()
@@ -34,6 +38,8 @@ class SearchDialog(Prompt):
         self.app.timers.start("search", PAUSE, self._search)
 
     def note(self) -> str:
+        if self.field.text != self._searched:
+            return "searching"
         return f"{self._number:,} of {self._total:,}" if self._total else "no match" if self._searched else ""
 
     def hints(self) -> Hints:

@@ -133,6 +133,11 @@ class Transcript(LineView):
 
     # Finding and copying.
 
+    def load_more(self) -> bool:
+        """Reads one older page. False once the whole session is there."""
+        conversation = self._text_layout.conversation
+        return conversation.reaches(conversation.first - 1)
+
     def search(self, text: str) -> int:
         """Highlights `text`, goes to its newest match, and returns how many the whole session has."""
         if self._search:

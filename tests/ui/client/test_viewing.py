@@ -2,6 +2,9 @@ import base64
 
 from axtui.config.datafile import read_json
 from axtui.config.layers import user_settings_path
+from axtui.messages import Message, Text
+from axtui.store.message_log import PAGE, MessageLog
+from axtui.ui.dialogs.search import SearchDialog
 from axtui.ui.theme import load_theme
 from tests.support.model_server import Call, Say
 from tests.support.terminal import ENTER, ESCAPE
@@ -23,6 +26,18 @@ async def test_search_and_jumps_leave_the_end_and_one_key_returns(start, client)
     await app.shows("another needle", "ctrl+l returns")
     await app.press("\x0c")
     await app.shows("The end.")
+
+
+async def test_keys_are_answered_while_a_search_reads_a_long_session(start, client, monkeypatch):
+    run, pages, read_page = start(), [], MessageLog.page
+    for number in range(20 * PAGE):
+        run.session.history.append(Message("user", [Text(f"needle {number} here")]))
+    monkeypatch.setattr(MessageLog, "page", lambda log, before: pages.append(before) or read_page(log, before))
+    app = await client(run)
+    app.open(SearchDialog(app, "needle 7"))
+    assert (len(pages), app.dialog.note()) == (2, "searching")
+    await app.press(" here")
+    await app.shows("needle 7 here", "1 of 1 ")
 
 
 async def test_a_theme_previews_live_and_is_remembered_only_when_chosen(start, client):
