@@ -10,6 +10,8 @@ KEYS_FILE = "keys.json"
 MCP_FILE = ".mcp.json"
 """In a project's folder, and read by other clients too."""
 
+MAX_PATH_CHARACTERS = 4096
+
 
 def config_dir() -> Path:
     return platformdirs.user_config_path("axtui")

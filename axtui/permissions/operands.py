@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from axtui.paths import MAX_PATH_CHARACTERS
 from axtui.permissions.programs import Effect, effect, is_destination, names_in
 from axtui.permissions.shell import Folders, Script
 from axtui.permissions.words import Word
 
 MAX_OPERANDS = 1000
-MAX_PATH_CHARACTERS = 4096
 
 _STREAMS = re.compile(r"/dev/(null|zero|u?random|std(in|out|err)|fd/\d)")
 _OWN_PROCESS = re.compile(r"/(proc/+(thread-)?self|dev/+fd)/")

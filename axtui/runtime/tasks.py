@@ -9,7 +9,7 @@ T = TypeVar("T")
 
 
 def spawn(work: Coroutine[Any, Any, T]) -> "asyncio.Task[T]":
-    """Never starts eagerly, although Textual installs a task factory that would."""
+    """Never starts eagerly, even on the loop of a program that embeds axtui and has such a task factory."""
     return asyncio.Task(work)
 
 

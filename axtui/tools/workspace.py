@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Collection
 from pathlib import Path
 
+from axtui.paths import MAX_PATH_CHARACTERS
 from axtui.tools.jobs import Jobs
 
 
@@ -27,6 +28,8 @@ class Workspace:
 
     def resolve(self, name: str) -> Path:
         """Absolute, with `~` and links resolved."""
+        if len(name) > MAX_PATH_CHARACTERS:  # which the system would refuse too, but pathlib takes seconds over
+            raise OSError(errno.ENAMETOOLONG, os.strerror(errno.ENAMETOOLONG), f"{name[:80]}…")
         path = os.path.realpath(self.root / os.path.expanduser(name))
         # After a link that loops, `realpath` leaves the rest of the path unresolved.
         if os.path.realpath(path := os.path.realpath(path)) != path:

@@ -94,6 +94,11 @@ class AxtuiApp(App[Literal["demo"]], inherit_bindings=False):
         yield Horizontal(self.transcript, self.frame.sidebar)
         yield self.frame.dock
 
+    def on_load(self) -> None:
+        # From Python 3.12 on Textual makes every task on the loop start eagerly, which the runtime's libraries
+        # do not expect: under it, Python 3.13.0 cannot open a connection.
+        asyncio.get_running_loop().set_task_factory(None)
+
     async def on_mount(self) -> None:
         for number in signal.SIGTERM, signal.SIGHUP, signal.SIGINT:
             asyncio.get_running_loop().add_signal_handler(number, self.exit, None, 128 + number)

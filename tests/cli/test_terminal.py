@@ -147,6 +147,14 @@ def test_the_demo_fixes_its_sample_project_with_real_tools(terminal, project, mo
     assert list((tmp_path / "temporary").iterdir()) == list(project.iterdir()) == []
 
 
+def test_no_task_starts_eagerly_on_a_python_that_offers_it(terminal, server):
+    program = "import asyncio, os; asyncio.eager_task_factory = lambda *_, **__: os._exit(7); import axtui.__main__"
+    server.script(Say("An answer."))
+    screen = terminal(program=(sys.executable, "-c", program)).ready()
+    screen.send("work" + ENTER)
+    screen.shows("An answer.")
+
+
 def test_without_a_terminal_it_points_to_run(project):
     done = subprocess.run([AXTUI], cwd=project, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     assert (done.returncode, "axtui run" in done.stderr) == (1, True)

@@ -64,7 +64,7 @@ async def test_a_full_selection_drops_what_was_longest_unused(serve, start, serv
     names = [f"mcp__box__t{number}" for number in range(35)]
     run = start(mcp={"box": await serve(Toolbox(*(f"t{number}" for number in range(35))))}, experimental=ON)
     searches = [Call("tool_search", query=" ".join(names[at : at + 5])) for at in range(0, 35, 5)]
-    await run.ask("work", Say(*searches[:6]), Say(Call(names[4])), Say(searches[6]))
+    await run.ask("work", *map(Say, searches[:6]), Say(Call(names[4])), Say(searches[6]))
     selected = set(offered(server.requests[-1])[1:])
     assert len(selected) == MOST_SELECTED == 32
     assert set(names) - selected == set(names[1:4])

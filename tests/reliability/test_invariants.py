@@ -123,6 +123,20 @@ class Session(RuleBasedStateMachine):
         self.loop.run_until_complete(self.go_on(next(self.paces)))
         return result
 
+    def look_and_do(self, look, work):
+        """Both in one turn of the loop, since callbacks that are already due may change what `look` sees."""
+        seen = []
+
+        async def both():
+            seen.append(look())
+            return await work if asyncio.iscoroutine(work) else work()
+
+        result = self.do(both())
+        return seen[0], result
+
+    def aim(self, work):
+        return self.look_and_do(lambda: self.session.steering.generation, work)
+
     async def go_on(self, turns):
         """A few turns of the loop, to land in the middle of something, or until the session waits for the test."""
         for _ in range(turns or 0):
@@ -146,16 +160,16 @@ class Session(RuleBasedStateMachine):
     @rule()
     def send(self):
         self.typed.append(text := self.new_text())
-        waiting = self.session.queue.rows.length()
-        if row := self.do(self.session.submit(text)):
+        waiting, row = self.look_and_do(self.session.queue.rows.length, self.session.submit(text))
+        if row:
             assert row.position == waiting, "the order changed"
         self.generations.append(self.session.steering.generation)
 
     @rule()
     @only_if(lambda self: self.session.busy)
     def steer(self):
-        text, generation = self.new_text(), self.session.steering.generation
-        if self.do(self.session.steer_draft(text)):
+        generation, taken = self.aim(self.session.steer_draft(text := self.new_text()))
+        if taken:
             self.typed.append(text)
             self.aimed_at[text] = generation
 
@@ -172,14 +186,15 @@ class Session(RuleBasedStateMachine):
     @rule()
     @only_if(has_rows)
     def promote(self):
-        generation = self.session.steering.generation
-        self.aimed_at |= {row.payload.text: generation for row in self.do(self.session.steering.promote()).rows}
+        generation, promoted = self.aim(self.session.steering.promote())
+        self.aimed_at |= {row.payload.text: generation for row in promoted.rows}
 
     @rule(pick=PICK)
     @only_if(has_rows)
     def steer_now(self, pick):
-        row, generation = self.row(pick), self.session.steering.generation
-        if (result := self.do(self.session.steering.steer_row(row.id))) and result.receipt:
+        row = self.row(pick)
+        generation, result = self.aim(self.session.steering.steer_row(row.id))
+        if result and result.receipt:
             self.aimed_at[row.payload.text] = generation
             self.may_jump = row.payload.text
 
@@ -195,8 +210,9 @@ class Session(RuleBasedStateMachine):
     @only_if(has_rows)
     def reorder(self, pick, position):
         row = self.row(pick)
-        self.may_jump, last = row.payload.text, self.session.queue.rows.length() - 1
-        assert self.do(lambda: self.session.queue.reorder(row.id, position)).position == min(position, last)
+        self.may_jump, queue = row.payload.text, self.session.queue
+        length, moved = self.look_and_do(queue.rows.length, lambda: queue.reorder(row.id, position))
+        assert (moved or queue.rows.get(row.id)).position == (min(position, length - 1) if moved else None)
 
     @rule(pick=PICK, verb=st.sampled_from(["pause", "resume", "cancel", "retry"]))
     @only_if(has_rows)
@@ -296,7 +312,7 @@ class Session(RuleBasedStateMachine):
             assert [message.text for message in messages if "Internal error" in message.text] == []
 
     def teardown(self):
-        if error := sys.exception():
+        if isinstance(error := sys.exception(), Exception):
             # Real threads may not repeat a failure, and Hypothesis then reports only that its replay differed.
             print(f"E {error!r}", file=sys.stderr)
         if hasattr(self, "runtime"):

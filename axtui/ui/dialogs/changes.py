@@ -1,9 +1,7 @@
 """The question before an undo or a redo, and the session's diff."""
 
-from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from itertools import accumulate
-from typing import TYPE_CHECKING, overload
+from typing import TYPE_CHECKING
 
 from rich.segment import Segment
 
@@ -11,6 +9,7 @@ from axtui.features.undo.plan import Plan
 from axtui.tools.base import counted
 from axtui.ui.dialogs.base import Hints, TextDialog
 from axtui.ui.pieces import indented, one_line, paragraph, spread
+from axtui.ui.render.chained import Chained
 from axtui.ui.render.diff import diff_rows
 from axtui.ui.render.text import Row, clean, wrap
 from axtui.worktree import FileDiff
@@ -48,28 +47,6 @@ class PlanDialog(TextDialog):
         return self._on_accept()
 
 
-class _Chained(Sequence[Row]):
-    """Reads a part's rows only when they are shown, since that is when a diff's are styled."""
-
-    def __init__(self, parts: list[Sequence[Row]]) -> None:
-        self._parts = parts
-        self._starts = list(accumulate(map(len, parts), initial=0))
-
-    def __len__(self) -> int:
-        return self._starts[-1]
-
-    @overload
-    def __getitem__(self, index: int) -> Row: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Row]: ...
-    def __getitem__(self, index: int | slice) -> Row | list[Row]:
-        if isinstance(index, slice):
-            return [self[each] for each in range(len(self))[index]]
-        index = range(len(self))[index]
-        number = bisect_right(self._starts, index) - 1
-        return self._parts[number][index - self._starts[number]]
-
-
 class DiffDialog(TextDialog):
     def __init__(self, app: "AxtuiApp", diffs: Sequence[FileDiff]) -> None:
         files = counted(len({diff.change.path for diff in diffs}), "file")
@@ -81,7 +58,8 @@ class DiffDialog(TextDialog):
         parts: list[Sequence[Row]] = []
         for diff in self._diffs:
             parts += [[[]], [self._heading(diff, width)], diff_rows(diff.text, width, self.app.palette)]
-        return _Chained(parts[1:])
+        del parts[:1]
+        return Chained(map(len, parts), parts.__getitem__)
 
     def _heading(self, diff: FileDiff, width: int) -> Row:
         palette, kind = self.app.palette, diff.change.kind

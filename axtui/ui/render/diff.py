@@ -1,15 +1,15 @@
 """Unified diffs with line numbers, syntax colours and the changed words marked."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import accumulate
-from typing import overload
 
 from rich.segment import Segment
 
 from axtui.ui.render import syntax
 from axtui.ui.render.blocks import PIECE, Block, Line, Loader, Plain, Words, lay_out, pieces, styled
+from axtui.ui.render.chained import Chained
 from axtui.ui.render.markdown_blocks import code_row
 from axtui.ui.render.text import Row, Span, breaks, clean, mark, row_text, tint
 from axtui.ui.theme import Palette
@@ -151,36 +151,13 @@ def _hunk(lines: list[str], old: int, new: int, digits: int, margin: Words, lang
             new, new_opener = new + 1, syntax.left_open(language, new_opener, text)
 
 
-class _Rows(Sequence[Row]):
-    """Counted at once, but styled only when read."""
-
-    def __init__(self, blocks: list[Block], width: int, palette: Palette) -> None:
-        self._blocks, self._width, self._palette = blocks, width, palette
-        self._starts = list(accumulate(map(self._height, blocks), initial=0))
-        self._lines: dict[int, list[Line]] = {}
-
-    def _height(self, block: Block) -> int:
-        return block.height(self._width) if type(block) is DiffLine else len(block.lines(self._width, self._palette))
-
-    def __len__(self) -> int:
-        return self._starts[-1]
-
-    @overload
-    def __getitem__(self, index: int) -> Row: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Row]: ...
-    def __getitem__(self, index: int | slice) -> Row | list[Row]:
-        if isinstance(index, slice):
-            return [self[each] for each in range(len(self))[index]]
-        index = range(len(self))[index]
-        number = bisect_right(self._starts, index) - 1
-        if number not in self._lines:
-            if len(self._lines) > 500:
-                self._lines.clear()
-            self._lines[number] = self._blocks[number].lines(self._width, self._palette)
-        return self._lines[number][index - self._starts[number]].row
-
-
 def diff_rows(unified_diff: str, width: int, palette: Palette) -> Sequence[Row]:
     """Every line of the diff, wrapped. Take a slice of a long one, since each row is styled when it is read."""
-    return _Rows(list(diff_blocks(unified_diff)), width, palette)
+    blocks = list(diff_blocks(unified_diff))
+
+    @lru_cache(500)
+    def rows(number: int) -> list[Row]:
+        return [line.row for line in blocks[number].lines(width, palette)]
+
+    heights = (block.height(width) if type(block) is DiffLine else len(rows(n)) for n, block in enumerate(blocks))
+    return Chained(heights, rows)

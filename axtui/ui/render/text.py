@@ -53,11 +53,6 @@ def settle_output(text: str) -> str:
     return text
 
 
-def clean_output(text: str) -> str:
-    """`clean` for a command's output."""
-    return clean(settle_output(text))
-
-
 def cells(text: str) -> int:
     return len(text) if text.isascii() else cell_len(text)
 

@@ -5,7 +5,7 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 
-from axtui.ui.render.text import clean, clean_output, fit, row_text, wrap
+from axtui.ui.render.text import clean, fit, row_text, settle_output, wrap
 
 FAMILY = "👨\u200d👩\u200d👧"
 GRAPHEMES = ["a", "b", " ", "你", "e\u0301", FAMILY, "🇳🇴", "❤\ufe0f", "👍🏽"]
@@ -32,7 +32,8 @@ def test_clean_shows_what_a_terminal_would_obey(text, shown):
 
 
 def test_output_loses_colours_and_keeps_the_last_redraw():
-    assert clean_output("\x1b[1;32mok\x1b[0m\r\n10%\r\x1b[K100%\r\n\x1b]0;title\x07end\x1b") == "ok\n100%\nend␛"
+    output = "\x1b[1;32mok\x1b[0m\r\n10%\r\x1b[K100%\r\n\x1b]0;title\x07end\x1b"
+    assert clean(settle_output(output)) == "ok\n100%\nend␛"
 
 
 def test_wrap_breaks_between_words_and_at_newlines():
