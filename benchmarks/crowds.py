@@ -19,10 +19,11 @@ from benchmarks import samples
 from benchmarks.stage import sized, timed
 from tests.support.api import until_event
 from tests.support.mcp_server import Toolbox, catalogue, serving
-from tests.support.model_server import Hold, Say
+from tests.support.model_server import Call, Hold, Say
 from tests.support.terminal import CTRL_S, ENTER, ESCAPE
 
 OPEN_QUEUE, DOWN = "\x11", "\x1b[B"
+SEARCHES = ["delete invoice", "issue", "customer", "order", "branch", "release", "alert"]
 
 
 def store_queue(stage, count):
@@ -92,6 +93,24 @@ def mcp_tools(stage, count):
                 yield f"Screen, {label}: Enter to request", median(screen.type("work") or step() for _ in range(7))
 
 
+def mcp_requests(stage):
+    """A request for one word, with a server of 200 tools, KB"""
+    logging.getLogger("uvicorn.error").disabled = True
+    with stage.entered(serving(Toolbox(*catalogue()))) as url:
+        for label, servers, discovery, queries in [
+            ("No server", {}, False, []),
+            ("Without discovery", {"work": {"url": url}}, False, []),
+            ("Discovery, before a search", {"work": {"url": url}}, True, []),
+            ("Discovery, after one search", {"work": {"url": url}}, True, SEARCHES[:1]),
+            ("Discovery, after seven searches", {"work": {"url": url}}, True, SEARCHES),
+        ]:
+            stage.configure(mcp=servers, experimental={"mcp_tool_discovery": discovery})
+            with stage.embedded() as client:
+                searches = [Say(Call("tool_search", query=query)) for query in queries]
+                stage.turn(client, stage.wait(client.session.create()).id, *searches)
+            yield label, stage.server.requests[-1].size / 1000
+
+
 @sized(100)
 def http_clients(stage, count):
     """HTTP, by clients at once, ms"""
@@ -120,4 +139,4 @@ def http_clients(stage, count):
     yield "Each starts a session and runs a turn", worked
 
 
-BENCHMARKS = [queue, sessions, mcp_tools, http_clients]
+BENCHMARKS = [queue, sessions, mcp_tools, mcp_requests, http_clients]

@@ -1,6 +1,10 @@
-"""Parallel reads, edits, undo, verification and compaction."""
+"""Parallel reads, the further tools, edits, undo, verification, compaction and evaluations."""
 
+import json
+import shutil
 from functools import partial
+from pathlib import Path
+from statistics import median
 
 from benchmarks import samples
 from benchmarks.long_session import store_session
@@ -11,6 +15,7 @@ from tests.support.model_server import Call, Raw, Say
 from tests.support.terminal import ENTER
 
 SLOW_SECONDS = 0.5
+EXAMPLE_MANIFEST = Path(__file__).parent.parent / "examples/eval/manifest.json"
 
 
 def slow_reads(stage):
@@ -25,6 +30,43 @@ def slow_reads(stage):
         for label, calls in {"one": [fetch], "eight": [fetch] * 8}.items():
             stage.server.script(Say(*calls), Say(f"{label}{END}"))
             yield f"Screen: {label}", screen.opened().time_of_line("work", f"{label}{END}")
+
+
+def one_call(stage):
+    """A turn of one call, ms"""
+    (stage.project / "module.py").write_text(samples.code(300))
+    (skill := stage.project / ".ax-code/skill/review").mkdir(parents=True)
+    (skill / "SKILL.md").write_text(samples.markdown(5000))
+    read, command = {"tool": "read", "parameters": {"filePath": "module.py"}}, Call("bash", command="true")
+    recipe = Call("read_recipe", steps=[{"id": "a", **read}], select=[{"step": "a", "path": ["text"]}])
+    cases = {
+        "`read`": ({}, Call("read", filePath="module.py")),
+        "`bash`": ({}, command),
+        "`bash` with a hook": ({"hooks": {"before_tool": [{"command": "true"}]}}, command),
+        "`batch` of 25 reads": ({}, Call("batch", calls=[read] * 25)),
+        "`read_recipe`": ({"experimental": {"read_only_recipes": True}}, recipe),
+        "`task`": ({}, Call("task", description="look", prompt="look", readOnly=True)),
+        "`skill`": ({}, Call("skill", name="review")),
+    }
+    if shutil.which("bwrap"):
+        cases["`bash` in the sandbox"] = {"isolation": "workspace-write"}, command
+    for label, (settings, call) in cases.items():
+        stage.configure(**settings)
+        for name, client in stage.clients():
+            session = stage.wait(client.session.create()).id
+            yield f"{name}: {label}", timed(partial(stage.turn, client, session, Say(call)))
+            result = stage.wait(client.session.messages(session))[-2].parts[0]
+            assert result.status == "ok", result.output
+        with stage.screen() as screen:
+            screen.opened()
+            yield f"Screen: {label}", median(shown_turn(stage, screen, call, mark) for mark in "ΣΦΨ")
+
+
+def shown_turn(stage, screen, call, mark):
+    stage.server.script(Say(call), *[Say("a report")] * (call.name == "task"), Say(mark))
+    delay = screen.time_of_line("work", mark)
+    screen.rest()
+    return delay
 
 
 @sized(100)
@@ -56,4 +98,20 @@ def compaction(stage, messages):
         yield "Screen: `/compact`", screen.opened().time_of_line("/compact", "Compacted")
 
 
-BENCHMARKS = [slow_reads, changes, compaction]
+@sized(10_000)
+def evaluation(stage, records):
+    """Evaluations, by records, ms"""
+    manifest = json.loads(EXAMPLE_MANIFEST.read_text()) | {"model": "m", "repetitions": 1}
+    (stage.project / "manifest.json").write_text(json.dumps(manifest))
+    pair = [json.loads(line) for line in stage.command("eval", "run", "manifest.json").splitlines()[:2]]
+    yield "`axtui eval run`: an attempt of one step", median(record["elapsedMs"] for record in pair)
+    plan = pair[0]["plan"] | {"tasks": records // 10, "repetitions": 5}
+    with open(stage.project / "runs.ndjson", "w") as runs:
+        for number in range(records):
+            place = {"taskID": f"task{number // 10}", "repetition": number // 2 % 5 + 1, "plan": plan}
+            result = {"verified": True, "oracleExitCode": 0} if number % 3 else {}
+            print(json.dumps(pair[number % 2] | place | result | {"elapsedMs": 1000 + number * 37 % 900}), file=runs)
+    yield "`axtui eval compare`", timed(lambda: stage.command("eval", "compare", "runs.ndjson", *plan["arms"]), 3)
+
+
+BENCHMARKS = [slow_reads, one_call, changes, compaction, evaluation]

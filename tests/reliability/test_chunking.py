@@ -2,6 +2,7 @@
 
 from types import SimpleNamespace
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -13,6 +14,7 @@ from tests.support import model_streams
 from tests.support.long_mode import LONG
 from tests.support.model_server import Call, Say, Think
 
+pytestmark = pytest.mark.timeout(0 if LONG else 90)
 seeded = settings(max_examples=20_000 if LONG else 150, deadline=None, derandomize=not LONG, database=None)
 
 WORDS = st.text(st.sampled_from('ab "\\\n\r:é你😀\u2028\x85\ufeff'), min_size=1, max_size=12)
