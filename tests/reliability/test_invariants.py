@@ -76,16 +76,26 @@ class Session(RuleBasedStateMachine):
         self.session.subscribe(self.watch_gate)
 
     def watch_gate(self, event):
-        if isinstance(event, CallChanged) and event.state in ("shared", "exclusive"):
-            if event.call.call_id in self.finished_calls or self.session.turns.current.interrupted:
-                self.faults.append("an aborted call ran")
-                self.session.feature(Latches).let_go(*self.labels)  # or the interrupt would never return
+        goes_on = isinstance(event, CallChanged) and event.state != "waiting"
+        if goes_on and (event.call.call_id in self.finished_calls or self.session.turns.current.interrupted):
+            self.faults.append("an aborted call ran")
+            self.loop.call_soon(self.unblock_calls)  # or the interrupt would never return
+        elif goes_on and event.state in ("shared", "exclusive"):
+            calls = next(message.calls for message in reversed(self.run.messages) if event.call in message.calls)
+            earlier_writes = {call.call_id for call in calls[: calls.index(event.call)] if call.name == "change"}
+            if earlier_writes - self.finished_calls:
+                self.faults.append("a call overtook a write")
             self.running[event.call.call_id] = event.state
             if len(self.running) > 1 and "exclusive" in self.running.values():
                 self.faults.append("an exclusive call overlapped another")
         elif isinstance(event, CallFinished):
             self.finished_calls.add(event.call.call_id)
             self.running.pop(event.call.call_id, None)
+
+    def unblock_calls(self):
+        self.session.feature(Latches).let_go(*self.labels)
+        for approval in list(self.session.approvals.pending):
+            self.session.approvals.answer(approval.id, "refuse")
 
     def answer(self, request):
         with self.lock:
